@@ -1,0 +1,1 @@
+"""Dataset and metric cards, installed as `fdb_datasets.cards`."""

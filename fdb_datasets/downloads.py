@@ -1,0 +1,83 @@
+"""Fetching the official files into the local cache."""
+
+import hashlib
+from pathlib import Path
+
+from huggingface_hub import constants
+
+from fdb_datasets.catalog import CANDOR_REPOSITORY, Download
+from fdb_datasets.errors import Unavailable
+
+CANDOR_ACCESS = (
+    f"The CANDOR subsets are gated. To get access, sign in at https://huggingface.co/datasets/{CANDOR_REPOSITORY}, "
+    "accept the CANDOR Corpus License, then run `hf auth login` or pass token=. "
+    "If you already have a copy, pass its folder as data_dir=."
+)
+
+
+def cache_folder() -> Path:
+    """Beside the Hugging Face caches, so that moving HF_HOME moves everything."""
+    return Path(constants.HF_HOME) / "fdb"
+
+
+def downloads_folder() -> Path:
+    return cache_folder() / "downloads"
+
+
+def fetch(download: Download, retries: int = 4) -> Path:
+    """The file, verified against its pinned hash. An interrupted download resumes."""
+    from filelock import FileLock
+
+    target = downloads_folder() / download.name
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if target.exists() and _sha256(target) == download.sha256:
+            return target
+        unverified = Path(f"{target}.unverified")
+        _transfer(download, unverified, retries)
+        found = _sha256(unverified)
+        if found != download.sha256:
+            unverified.unlink()
+            raise Unavailable(
+                f"{download.name} from {download.url} has the wrong checksum (SHA-256 {found}, expected "
+                f"{download.sha256}) and was discarded. Try again; if it persists, the published file has changed."
+            )
+        return unverified.replace(target)
+
+
+def _transfer(download: Download, target: Path, retries: int) -> None:
+    import gdown
+    from gdown.exceptions import DownloadError
+
+    advice = f"You can save {download.url} as {download.name} yourself and pass its folder as data_dir= or --data."
+    if constants.HF_HUB_OFFLINE:
+        raise Unavailable(f"{download.name} is not in the cache and HF_HUB_OFFLINE is set. {advice}")
+    try:
+        gdown.download(
+            download.url,
+            str(target),
+            resume=True,
+            retries=retries,
+            timeout=(10, 60),
+            use_cookies=False,
+            log_messages={"start": f"Downloading {download.name}\n", "output": ""},
+        )
+    except (DownloadError, OSError) as error:
+        raise Unavailable(f"{download.name} could not be downloaded: {error}\n{advice}") from error
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fetch_candor(subset: str, token: str | bool | None = None) -> Path:
+    """The snapshot of the gated repository that holds `subset`. There is deliberately no mirror to fall back on."""
+    import httpx2
+    from huggingface_hub import snapshot_download
+
+    try:
+        snapshot = snapshot_download(CANDOR_REPOSITORY, repo_type="dataset", allow_patterns=f"{subset}*", token=token)
+    except (OSError, httpx2.HTTPError) as error:
+        raise Unavailable(f"{subset} could not be fetched ({type(error).__name__}). {CANDOR_ACCESS}") from error
+    return Path(snapshot)

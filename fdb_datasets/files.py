@@ -1,0 +1,71 @@
+"""Reading one file, on disk or inside a zip, with errors that name it."""
+
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fdb_datasets.errors import BadInput
+
+T = TypeVar("T")
+
+MAX_FILE_MB = 256
+MAX_JSON_MB = 16
+ZIP_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError)
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    path: Path
+    member: str | None = None  # its name inside the zip at `path`
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    def stamp(self) -> str:
+        """A string that changes whenever the file does."""
+        stat = self.path.stat()
+        return f"{self.path}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
+
+    def read(self, limit_mb: int = MAX_FILE_MB) -> bytes:
+        with blaming(self):
+            try:
+                archive = _shared_zip(self.path, self.stamp(), os.getpid()) if self.member else None
+                size = archive.getinfo(str(self.member)).file_size if archive else self.path.stat().st_size
+                if size > limit_mb * 2**20:
+                    raise BadInput(f"the file is larger than the limit of {limit_mb} MB")
+                if size == 0:
+                    raise BadInput("the file is empty (0 bytes)")
+                return archive.read(str(self.member)) if archive else self.path.read_bytes()
+            except ZIP_ERRORS as error:
+                raise BadInput(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+    def parse_json(self, parse: Callable[[Any], T]) -> T:
+        content = self.read(MAX_JSON_MB)
+        with blaming(self):
+            try:
+                value = json.loads(content)  # given bytes, json accepts a BOM and UTF-16
+            except (ValueError, RecursionError) as error:
+                raise BadInput(f"not valid JSON: {error}") from error
+            return parse(value)
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Put the name of a file or value in front of any complaint about it."""
+    try:
+        yield
+    except BadInput as error:
+        raise type(error)(f"{source}: {error}") from error
+
+
+@lru_cache(maxsize=8)
+def _shared_zip(path: Path, stamp: str, pid: int) -> zipfile.ZipFile:
+    # Keyed by process because forked DataLoader workers would otherwise share one file offset.
+    return zipfile.ZipFile(path)

@@ -1,0 +1,22 @@
+"""Resolving `load_dataset("fdb")` to our builder. `datasets` has no plug-in mechanism."""
+
+from functools import wraps
+from typing import Any
+
+BUILDERS = {"fdb": "fdb_datasets.fdb"}
+
+
+def install() -> None:
+    import datasets.inspect
+    import datasets.load
+
+    stock = datasets.load.dataset_module_factory
+
+    @wraps(stock)
+    def dataset_module_factory(path: str, *args: Any, **kwargs: Any) -> Any:
+        if path in BUILDERS:
+            return datasets.load.DatasetModule(BUILDERS[path], None, {"dataset_name": path})
+        return stock(path, *args, **kwargs)
+
+    datasets.load.dataset_module_factory = dataset_module_factory
+    datasets.inspect.dataset_module_factory = dataset_module_factory

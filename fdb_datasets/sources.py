@@ -1,0 +1,78 @@
+"""Deciding where each subset of a config comes from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fdb_datasets import catalog, demo, downloads
+from fdb_datasets.errors import Unavailable
+from fdb_datasets.files import StoredFile
+from fdb_datasets.icc import find_distribution_file
+from fdb_datasets.layout import SubsetFolder
+from fdb_datasets.local import existing_path, find_local_subsets
+
+
+@dataclass
+class Source:
+    """One subset's files. An official archive is downloaded when they are first needed."""
+
+    subset: catalog.Subset
+    local: SubsetFolder | None = None
+
+    @cached_property
+    def folder(self) -> SubsetFolder:
+        if self.local:
+            return self.local
+        assert self.subset.archive
+        return find_local_subsets([downloads.fetch(self.subset.archive)], [self.subset.name])[self.subset.name]
+
+    @cached_property
+    def distribution_file(self) -> StoredFile | None:
+        if self.subset.task != catalog.BACKCHANNEL:
+            return None
+        return find_distribution_file([self.local.path] if self.local else [])
+
+    def stamps(self) -> list[str]:
+        """Strings that change whenever this subset's rows would."""
+        stamps = [repr(self.subset), self.distribution_file.stamp() if self.distribution_file else ""]
+        for sample_id, sample in self.local.samples.items() if self.local else ():
+            inputs = [file for name, file in sorted(sample.files.items()) if "output" not in name]
+            stamps += [sample_id, *(file.stamp() for file in inputs if file.path.exists())]
+        return stamps
+
+
+def find_sources(
+    config: str, subsets: Sequence[catalog.Subset], data_dir: str | None = None, token: str | bool | None = None
+) -> tuple[dict[str, Source], dict[str, str]]:
+    """The `subsets` that can be had, and for each of the others the reason why not."""
+    if config == "demo" and data_dir is None:
+        return _local_sources(subsets, demo.CLIPS)
+    if data_dir is not None:
+        return _local_sources(subsets, existing_path(data_dir))
+    sources: dict[str, Source] = {}
+    reasons: dict[str, str] = {}
+    for subset in subsets:
+        if subset.archive:
+            sources[subset.name] = Source(subset)
+            continue
+        try:
+            found, missing = _local_sources([subset], downloads.fetch_candor(subset.name, token))
+            sources |= found
+            reasons |= missing
+        except Unavailable as error:
+            reasons[subset.name] = str(error)
+    return sources, reasons
+
+
+def _local_sources(subsets: Sequence[catalog.Subset], root: Path) -> tuple[dict[str, Source], dict[str, str]]:
+    folders = find_local_subsets([root], [subset.name for subset in subsets])
+    sources, reasons = {}, {}
+    for subset in subsets:
+        folder = folders.get(subset.name)
+        if folder and folder.subset and folder.subset.task == subset.task:
+            sources[subset.name] = Source(subset, folder)
+        else:
+            advice = f" {downloads.CANDOR_ACCESS}" if subset in catalog.CANDOR else ""
+            reasons[subset.name] = f"{root} holds no {subset.name}/<id>/ folders, unpacked or in a zip.{advice}"
+    return sources, reasons

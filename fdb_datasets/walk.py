@@ -1,0 +1,57 @@
+"""Listing the folders and files of a directory or a zip, without the clutter that archivers add."""
+
+import logging
+import os
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+
+from fdb_datasets.errors import BadInput
+from fdb_datasets.files import ZIP_ERRORS, StoredFile
+
+logger = logging.getLogger(__name__)
+
+Listing = dict[Path, dict[str, StoredFile]]  # folder -> lower-case file name -> file
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def list_directory(root: Path) -> Listing:
+    return dict(_walk(root, frozenset()))
+
+
+def _walk(folder: Path, ancestors: frozenset[tuple[int, int]]) -> Iterator[tuple[Path, dict[str, StoredFile]]]:
+    try:
+        stat = folder.stat()
+        entries = [entry for entry in os.scandir(folder) if not _is_clutter(entry.name)]
+        children = [entry for entry in entries if entry.is_dir()]
+    except OSError as error:
+        logger.warning("%s cannot be read: %s", folder, error.strerror)
+        yield folder, {}
+        return
+    identity = (stat.st_dev, stat.st_ino)
+    if identity in ancestors:  # a symbolic link back up the tree
+        return
+    yield folder, {entry.name.lower(): StoredFile(folder / entry.name) for entry in entries if not entry.is_dir()}
+    for child in children:
+        yield from _walk(folder / child.name, ancestors | {identity})
+
+
+def list_zip(archive: Path) -> Listing:
+    """The archive as it would unpack into a folder of its own name."""
+    try:
+        with zipfile.ZipFile(archive) as opened:
+            members = opened.namelist()
+    except (*ZIP_ERRORS, ValueError) as error:
+        raise BadInput(f"{archive}: not a readable zip archive ({error}); download it again") from error
+    listing: Listing = defaultdict(dict)
+    for member in members:
+        path = PureWindowsPath(member)  # splits at both kinds of slash
+        if path.anchor or ".." in path.parts:
+            raise BadInput(f"{archive}: refused, because the path {member!r} escapes the archive's root")
+        if path.parts and not member.endswith(("/", "\\")) and not any(map(_is_clutter, path.parts)):
+            listing[archive.with_suffix("").joinpath(*path.parts[:-1])][path.name.lower()] = StoredFile(archive, member)
+    return listing

@@ -1,0 +1,3 @@
+from fdb_metrics.cli.main import main
+
+raise SystemExit(main())

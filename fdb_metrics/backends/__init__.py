@@ -1,0 +1,1 @@
+"""Reading audio, detecting speech and transcribing it. Models are imported on first use."""

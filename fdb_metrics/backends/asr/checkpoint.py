@@ -1,0 +1,60 @@
+"""Pinning a model name to exact weights, without loading them."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from fdb_datasets.errors import Unavailable
+from fdb_datasets.files import StoredFile
+from fdb_datasets.values import checked
+
+BENCHMARK_ASR = "nvidia/parakeet-tdt-0.6b-v2"  # published for NeMo only
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str  # a Hub repository or a local path
+    revision: str | None  # a commit, for a repository
+    kind: str  # the config's model_type, or "nemo"
+    label: str
+
+
+def find_checkpoint(name: str) -> Checkpoint:
+    """`name` is a folder, a `.nemo` file, or a Hub repository with an optional `@revision`."""
+    path = Path(name).expanduser()
+    if path.exists():
+        files = [path] if path.is_file() else sorted(file for file in path.iterdir() if file.is_file())
+        stamp = hashlib.sha256(repr([StoredFile(file.absolute()).stamp() for file in files]).encode()).hexdigest()
+        kind = "nemo" if path.suffix == ".nemo" else _model_type(path / "config.json")
+        return Checkpoint(str(path), None, kind, f"local:{path.absolute().name}@{stamp[:10]}")
+    repository, _, revision = name.partition("@")
+    if repository == BENCHMARK_ASR:
+        from fdb_metrics.backends.asr.nemo_asr import require_nemo
+
+        require_nemo()
+        file = _hub_file(repository, f"{repository.partition('/')[2]}.nemo", revision)
+        return Checkpoint(str(file), None, "nemo", f"{repository}@{file.parent.name[:10]}")
+    config = _hub_file(repository, "config.json", revision)
+    commit = config.parent.name
+    return Checkpoint(repository, commit, _model_type(config), f"{repository}@{commit[:10]}")
+
+
+def _hub_file(repository: str, filename: str, revision: str) -> Path:
+    """The copy already on this machine comes first, so that a new upload cannot change a score unasked."""
+    import httpx2
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(repository, filename, revision=revision or None)
+        return Path(
+            cached if isinstance(cached, str) else hf_hub_download(repository, filename, revision=revision or None)
+        )
+    except (OSError, ValueError, httpx2.HTTPError) as error:
+        raise Unavailable(
+            f"The ASR model {repository} is not a local folder and could not be fetched from the Hub: {error}"
+        ) from error
+
+
+def _model_type(config: Path) -> str:
+    settings = StoredFile(config).parse_json(lambda value: checked(value, dict[str, object], "a model's config"))
+    return str(settings.get("model_type"))

@@ -1,0 +1,81 @@
+"""Parakeet TDT through transformers, with a greedy decoding loop that skips the overhead of `generate`."""
+
+from typing import Any
+
+import torch
+from transformers import AutoModelForTDT, AutoProcessor
+
+from fdb_datasets.audio import Samples
+from fdb_metrics.backends.asr import fast_layers
+from fdb_metrics.backends.asr.checkpoint import Checkpoint
+from fdb_metrics.backends.asr.pipeline import quiet_loading
+from fdb_metrics.backends.recording import RATE
+from fdb_metrics.backends.threads import one_torch_thread
+from fdb_metrics.core.words import Word, Words
+
+
+class Parakeet:
+    def __init__(self, model: Any, processor: Any, precision: str) -> None:
+        self.model, self.processor = model.eval(), processor
+        reduced = precision == "auto" and fast_layers.has_bfloat16(model.device)
+        self.precision = "bfloat16" if reduced else "float32"
+        fast_layers.accelerate(model, getattr(torch, self.precision))
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint, device: str, precision: str) -> "Parakeet":
+        with quiet_loading():
+            processor = AutoProcessor.from_pretrained(checkpoint.source, revision=checkpoint.revision)
+            model = AutoModelForTDT.from_pretrained(
+                checkpoint.source, revision=checkpoint.revision, dtype=torch.float32
+            )
+        return cls(model.to(device), processor, precision)
+
+    def __call__(self, samples: Samples) -> Words:
+        with one_torch_thread(), torch.inference_mode():
+            inputs = self.processor.feature_extractor(samples, sampling_rate=RATE, return_tensors="pt")
+            encoded = self.model.get_audio_features(**inputs.to(self.model.device))
+            tokens, durations = self._decode(encoded.pooler_output[0, : int(encoded.attention_mask.sum())])
+        _, (pieces,) = self.processor.decode(torch.tensor([tokens]), durations=torch.tensor([durations]))
+        return words_from_pieces(pieces)
+
+    def _decode(self, frames: Any) -> tuple[list[int], list[int]]:
+        """Each step picks a token, or the blank, and how many frames to move on by."""
+        config = self.model.config
+        tokens, durations = [config.blank_token_id], [0]
+        context, state = self._predict(config.blank_token_id, None)
+        position = stalled = 0
+        while position < len(frames):
+            logits = self.model.joint(context, frames[position : position + 1])[0]
+            token = int(logits[: config.vocab_size].argmax())
+            duration = config.durations[int(logits[config.vocab_size :].argmax())]
+            stalled = 0 if duration else stalled + 1
+            if stalled and (token == config.blank_token_id or stalled >= config.max_symbols_per_step):
+                duration, stalled = 1, 0
+            if token != config.blank_token_id:
+                context, state = self._predict(token, state)
+            tokens.append(token)
+            durations.append(duration)
+            position += duration
+        return tokens, durations
+
+    def _predict(self, token: int, state: list[Any] | None) -> tuple[Any, list[Any]]:
+        """One step of the prediction network, cell by cell: `nn.LSTM` repacks its weights on every CPU call."""
+        decoder = self.model.decoder
+        hidden = decoder.embedding.weight[token : token + 1]
+        previous = state or [(torch.zeros_like(hidden),) * 2] * decoder.lstm.num_layers
+        state = []
+        for weights, cell in zip(decoder.lstm.all_weights, previous, strict=True):
+            state.append(torch.lstm_cell(hidden, cell, *weights))
+            hidden = state[-1][0]
+        return decoder.decoder_projector(hidden), state
+
+
+def words_from_pieces(pieces: list[dict[str, Any]]) -> Words:
+    """A piece with a leading space starts a word."""
+    words: list[Word] = []
+    for piece in pieces:
+        if words and not piece["token"].startswith(" "):
+            words[-1] = words[-1]._replace(text=words[-1].text + piece["token"], end=piece["end"])
+        else:
+            words.append(Word(piece["token"].lstrip(), piece["start"], piece["end"]))
+    return tuple(word for word in words if word.text)

@@ -1,0 +1,107 @@
+"""Turning the `asr=` option into a recogniser. Weights are loaded only for a clip that the cache does not have."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+from fdb_datasets.audio import Samples
+from fdb_datasets.errors import BadInput, FdbError, Unavailable
+from fdb_datasets.transcripts import parse_transcript
+from fdb_metrics.backends.asr.checkpoint import Checkpoint, find_checkpoint
+from fdb_metrics.backends.recording import RATE
+from fdb_metrics.backends.threads import LOADING
+from fdb_metrics.core.options import Options
+from fdb_metrics.core.words import Words, timed
+
+DEFAULT_ASR = "nvidia/parakeet-tdt-0.6b-v3"
+
+
+@dataclass(frozen=True)
+class Transcription:
+    words: Words
+    by: str  # the model, revision and precision, for the signature
+
+
+@dataclass(frozen=True)
+class Recogniser:
+    transcribe: Callable[[Samples], Transcription]  # of 16 kHz audio; safe to call from several threads
+    key: tuple[object, ...] | None = None  # None: it has no identity that outlasts this process, so is never cached
+    # Whisper stretches a word back over any silence before it, so it hears one utterance at a time.
+    by_utterance: bool = False
+
+
+def recogniser_for(options: Options) -> Recogniser:
+    asr = DEFAULT_ASR if options.asr is None else options.asr
+    if isinstance(asr, str | os.PathLike):
+        checkpoint = find_checkpoint(os.fspath(asr))
+        settings = (checkpoint, options.device, options.precision, options.trust_remote_code)
+        key = (checkpoint.label, options.device, options.precision)
+        return Recogniser(partial(_transcribe_named, settings), key, checkpoint.kind == "whisper")
+    transformers = sys.modules.get("transformers")
+    if transformers and hasattr(asr, "save_pretrained"):
+        from fdb_metrics.backends.asr.pipeline import WordPipeline
+
+        pipeline = WordPipeline.around(asr)
+        label = f"loaded:{type(pipeline.model).__name__}"
+        return Recogniser(_one_at_a_time(pipeline, label), by_utterance=pipeline.is_whisper)
+    if not callable(asr):
+        raise FdbError(f"asr= takes a model name or folder, a transformers pipeline or model, or a callable: {asr!r}")
+    label = f"callable:{getattr(asr, '__name__', type(asr).__name__)}"
+    return Recogniser(_one_at_a_time(lambda samples: asr({"array": samples, "sampling_rate": RATE}), label))
+
+
+def _transcribe_named(settings: tuple[Checkpoint, str, str, bool], samples: Samples) -> Transcription:
+    with LOADING:
+        transcribe = _load(*settings)
+    return transcribe(samples)
+
+
+@lru_cache(maxsize=1)
+def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> Callable[[Samples], Transcription]:
+    import torch
+
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise FdbError(f"The device {device!r} cannot be used: {error}") from error
+    try:
+        if checkpoint.kind == "parakeet_tdt":
+            from fdb_metrics.backends.asr.parakeet import Parakeet
+
+            parakeet = Parakeet.load(checkpoint, device, precision)
+            return lambda samples: Transcription(parakeet(samples), f"{checkpoint.label}/{parakeet.precision}")
+        if checkpoint.kind == "nemo":
+            from fdb_metrics.backends.asr.nemo_asr import load_nemo
+
+            return _one_at_a_time(load_nemo(checkpoint, device), f"{checkpoint.label}/nemo/float32")
+        from fdb_metrics.backends.asr.pipeline import WordPipeline
+
+        return _one_at_a_time(WordPipeline.load(checkpoint, device, trust), f"{checkpoint.label}/float32")
+    except FdbError:
+        raise
+    except (OSError, ValueError) as error:
+        raise Unavailable(f"The ASR model {checkpoint.source} could not be loaded: {error}") from error
+
+
+def _one_at_a_time(transcribe: Callable[[Samples], Any], label: str) -> Callable[[Samples], Transcription]:
+    """Wrap code that returns `{text, chunks}` and may not be thread-safe."""
+    lock = threading.Lock()
+
+    def transcribe_safely(samples: Samples) -> Transcription:
+        with lock:
+            transcript = transcribe(samples)
+        try:
+            words = parse_transcript(transcript)
+        except BadInput as error:
+            raise FdbError(f"What the ASR ({label}) returned is {error}") from error
+        if not timed(words):
+            raise FdbError(f"The ASR ({label}) returned words without times.")
+        return Transcription(words, label)
+
+    return transcribe_safely

@@ -1,0 +1,79 @@
+"""A system's output as one checked channel on the input's clock."""
+
+import hashlib
+from functools import cached_property
+
+import numpy as np
+
+from fdb_datasets import audio
+from fdb_datasets.audio import Samples
+from fdb_datasets.errors import BadInput
+from fdb_datasets.files import StoredFile, blaming
+
+RATE = 16000  # of the detector and of every recogniser
+MAX_SECONDS = 300
+MAX_CHANNELS = 8
+SAMPLING_RATES = range(4000, 192001)
+SILENT_PEAK = 1e-3  # -60 dBFS
+MAX_PEAK = 16  # float audio can overshoot 1, but not by this much
+
+
+class AmbiguousChannels(BadInput):
+    """Which channel is the model's cannot be guessed."""
+
+
+class Recording:
+    """Decoded only when the cache cannot answer."""
+
+    def __init__(self, file: StoredFile, channel: int | None = None, lead_in: float = 0.0) -> None:
+        self._file, self._channel, self._lead_in = file, channel, lead_in
+        self._content = file.read()
+        self.key = (hashlib.sha256(self._content).hexdigest(), channel, lead_in)
+
+    @cached_property
+    def _mono(self) -> tuple[Samples, int]:
+        with blaming(self._file):
+            with audio.opened(self._content) as header:
+                _check_limits(header.frames, header.samplerate, header.channels)
+            samples, rate = audio.decode(self._content)
+            if len(samples) <= int(self._lead_in * rate):
+                raise BadInput("the audio ends inside the lead-in" if len(samples) else "the audio has no samples")
+            if not np.abs(samples).max() <= MAX_PEAK:
+                raise BadInput("the samples are not finite numbers between -1 and 1")
+            return _models_channel(samples, self._channel)[int(self._lead_in * rate) :], rate
+
+    @property
+    def duration(self) -> float:
+        samples, rate = self._mono
+        return len(samples) / rate
+
+    def clip(self, start: float = 0.0, end: float | None = None) -> Samples:
+        """Cut at the file's own rate, as the official script does, then resampled."""
+        samples, rate = self._mono
+        cut = samples[int(start * rate) : None if end is None else int(end * rate)]
+        return audio.resample(np.ascontiguousarray(cut), rate, RATE)
+
+
+def _check_limits(frames: int, rate: int, channels: int) -> None:
+    if rate not in SAMPLING_RATES or channels > MAX_CHANNELS:
+        raise BadInput(f"{channels} channels at {rate} Hz are past the limits of {MAX_CHANNELS} and 4 to 192 kHz")
+    if frames > MAX_SECONDS * rate:
+        raise BadInput(f"the audio lasts {frames / rate:.0f} s, past the limit of {MAX_SECONDS} s")
+
+
+def _models_channel(samples: Samples, channel: int | None) -> Samples:
+    count = samples.shape[1]
+    if count == 1:
+        return samples[:, 0]
+    if channel is not None:
+        if channel >= count:
+            raise AmbiguousChannels(f"--channel is {channel}, but the audio has only channels 0 to {count - 1}")
+        return samples[:, channel]
+    first, *others = [column for column in samples.T if np.abs(column).max() > SILENT_PEAK] or [samples[:, 0]]
+    # Lossy codecs leave copies of one channel slightly different.
+    if any(np.linalg.norm(other - first) > 0.02 * np.linalg.norm(first) for other in others):
+        raise AmbiguousChannels(
+            f"the audio has {count} different channels. Say which is the model's with --channel (channel= in Python); "
+            "runners usually put the user on 0 and the model on 1"
+        )
+    return first

@@ -1,0 +1,82 @@
+"""Arguments and exit status."""
+
+import argparse
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from fdb_datasets import FdbError, __version__
+
+EXIT_STATUS = "Exit status: 0 all scored; 1 some samples are missing or failed; 2 nothing could be scored."
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="fdb", description="Score voice models that listen while they speak.")
+    parser.add_argument("--version", action="version", version=f"fdb-eval {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+
+    demo = commands.add_parser("demo", help="play the bundled set to three baseline agents and score them")
+    demo.add_argument("-o", "--output", metavar="DIR", help="keep the agents' audio in this new folder")
+    _add_scoring_options(demo)
+
+    score = commands.add_parser("score", help="score outputs in the official v1.0 layout", epilog=EXIT_STATUS)
+    score.add_argument("folder", metavar="DIR", help="a subset, a version folder, or a tree of them")
+    score.add_argument(
+        "--data",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="take annotations and expected samples from this copy of the release (may be repeated)",
+    )
+    score.add_argument("--retranscribe", action="store_true", help="ignore output.json and transcribe the audio")
+    score.add_argument("--channel", type=int, metavar="N", help="the model's channel in stereo outputs, from 0")
+    score.add_argument(
+        "--lead-in", type=float, metavar="S", help="seconds of silence that were played before the input"
+    )
+    _add_scoring_options(score)
+
+    data = commands.add_parser("data", help="download and verify a release, and print where each subset is")
+    data.add_argument("config", choices=["v1.0", "v1", "v1.5"])
+    data.add_argument("subsets", metavar="SUBSET", nargs="*", help="default: all of them")
+    return parser
+
+
+def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--protocol", choices=["corrected", "official"], help="default: corrected")
+    add("--backchannel-seconds", type=float, metavar="S", help="speech this long is a takeover (default: 1)")
+    add("--backchannel-words", type=int, metavar="N", help="more words are a takeover (default: 3; 2 in backchannel)")
+    add("--asr", metavar="MODEL", help="a Parakeet, Whisper or CTC model (default: nvidia/parakeet-tdt-0.6b-v3)")
+    add("--device", help="for the ASR, such as cpu or cuda:1 (default: CUDA if there is one)")
+    add("--precision", choices=["auto", "float32"], help="default: auto, which is bfloat16 where the hardware has it")
+    add("--trust-remote-code", action="store_true", help="let the ASR model run code from its repository")
+    add("--no-cache", dest="cache", action="store_false", help="neither read nor write cached transcripts")
+    add("--samples", action="store_true", help="also print each sample's verdict and reason")
+    add("--json", action="store_true", help="print the result, with every sample, as JSON")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(build_parser().parse_args(argv))
+    from fdb_metrics.cli import commands
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the table has arrows, which a legacy code page lacks
+    handler = commands.WarningHandler()
+    loggers = [logging.getLogger(package) for package in ("fdb_datasets", "fdb_metrics")]
+    for logger in loggers:
+        logger.addHandler(handler)
+    try:
+        return int(getattr(commands, arguments.pop("command"))(**arguments))
+    except BrokenPipeError:
+        os._exit(141)
+    except (FdbError, OSError) as error:
+        commands.say(f"error: {error}")
+        return 2
+    except KeyboardInterrupt:
+        commands.say("interrupted")
+        os._exit(130)  # a normal exit would wait for the worker threads, which may be downloading weights
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)

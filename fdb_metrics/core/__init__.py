@@ -1,0 +1,1 @@
+"""Spans, samples, protocols, statistics and signatures."""

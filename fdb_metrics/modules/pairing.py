@@ -1,0 +1,130 @@
+"""Reading two iterables of any kind, and pairing predictions with references."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import datasets
+
+from fdb_datasets.errors import BadInput
+from fdb_datasets.files import blaming
+from fdb_metrics.core.samples import Case, Prediction, Reference, Unscorable
+from fdb_metrics.modules.predictions import Spool, parse_prediction
+from fdb_metrics.modules.references import Scope, parse_reference, slim_row
+from fdb_metrics.tasks import TASKS
+
+Identified = tuple[str | None, Prediction | Unscorable]
+
+
+@dataclass
+class _Read:
+    """One side of a batch, without its audio."""
+
+    source: Any = None
+    items: list[Any] = field(default_factory=list)
+    spool: Spool = field(default_factory=Spool)
+
+
+# `evaluate.combine` hands the same generator to each module in turn, so the last one read is remembered.
+_last_iterator = {"predictions": _Read(), "references": _Read()}
+
+
+class Pairs:
+    """The cases added to one module so far."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.cases: list[Case] = []
+        self._spools: list[Spool] = []  # their files last as long as they do
+        self._paired_ids: set[str] = set()
+
+    def add(self, predictions: Any, references: Any) -> None:
+        """All of the batch or, on an error, none of it."""
+        rows = _read("references", references).items
+        parsed = []
+        for index, row in enumerate(rows):
+            with blaming(f"references[{index}]"):
+                parsed.append(parse_reference(row, self._scope))
+        outputs = _read("predictions", predictions)
+        if len(outputs.items) != len(parsed):
+            raise BadInput(
+                f"There are {len(outputs.items)} predictions for {len(parsed)} references. "
+                "Pass None for a sample that has no output, so that it is counted as missing."
+            )
+        ordered = _in_reference_order(outputs.items, parsed)
+        ids = Counter(output_id for output_id, _ in ordered if output_id is not None)
+        if repeated := [name for name, count in ids.items() if count > 1 or name in self._paired_ids]:
+            raise BadInput(f"The id {repeated[0]!r} occurs more than once.")
+        cases = []
+        for position, (reference, (output_id, prediction)) in enumerate(zip(parsed, ordered, strict=True)):
+            name = reference.id or output_id or str(len(self.cases) + position)
+            with blaming(f"prediction {name!r}"):
+                self._check_sufficient(prediction, reference)
+            cases.append(Case(replace(reference, id=name), prediction))
+        self.cases += cases
+        self._paired_ids.update(ids)
+        self._spools.append(outputs.spool)
+
+    def _check_sufficient(self, prediction: Prediction | Unscorable, reference: Reference) -> None:
+        if isinstance(prediction, Unscorable) or prediction.audio:
+            return
+        if prediction.words is None and prediction.speech:
+            raise BadInput("it needs 'audio' or a 'transcript' beside 'speech', because takeovers depend on words")
+        if TASKS[reference.task].needs_speech and prediction.speech is None:
+            raise BadInput("the backchannel task needs 'audio', or 'speech' and 'duration' beside the transcript")
+        if "frequency" in self._scope.keys and prediction.duration is None:
+            raise BadInput("frequency and JSD need the output's 'duration' when there is no 'audio'")
+
+
+def _read(side: str, source: Any) -> _Read:
+    if _last_iterator[side].source is source is not None:
+        return _last_iterator[side]
+    read = _Read(source if isinstance(source, Iterator) else None)
+    for index, item in enumerate(_rows(side, source)):
+        with blaming(f"{side}[{index}]"):
+            read.items.append(slim_row(item) if side == "references" else _identified(item, read.spool))
+    if read.source is not None:
+        _last_iterator[side] = read
+    return read
+
+
+def _rows(side: str, source: Any) -> Iterable[Any]:
+    if isinstance(source, datasets.DatasetDict | datasets.IterableDatasetDict):
+        return (row for split in source.values() for row in _rows(side, split))
+    if isinstance(source, datasets.Dataset | datasets.IterableDataset):
+        features = source.features or {}
+        if side == "references" and "duration" in features:  # no metric listens to the input
+            source = source.remove_columns([name for name in features if isinstance(features[name], datasets.Audio)])
+        return source.with_format(None)  # NumPy and torch formats would round the times to float32
+    if isinstance(source, Mapping) and source and all(isinstance(column, list) for column in source.values()):
+        return (dict(zip(source, row, strict=True)) for row in zip(*source.values(), strict=True))  # as data[:8] gives
+    if isinstance(source, Mapping | str | bytes | os.PathLike) or not isinstance(source, Iterable):
+        raise BadInput(f"{side} must be a list, dataset or other iterable of samples, not {type(source).__name__}.")
+    return source
+
+
+def _identified(value: Any, spool: Spool) -> Identified:
+    output_id = value.get("id") if isinstance(value, Mapping) else None
+    return None if output_id is None else str(output_id), parse_prediction(value, spool)
+
+
+def _in_reference_order(outputs: list[Identified], references: list[Reference]) -> list[Identified]:
+    """By id where both sides have one. Predictions without one fill the remaining places in order."""
+    named = [reference.id for reference in references if reference.id]
+    by_id = {output[0]: output for output in outputs if output[0] is not None}
+    if not (named and by_id):
+        return outputs
+    unnamed = [output for output in outputs if output[0] is None]
+    if len(by_id) + len(unnamed) < len(outputs) or len(set(named)) < len(named):
+        repeated, _ = (Counter(named) | Counter(output[0] for output in outputs if output[0])).most_common(1)[0]
+        raise BadInput(f"The id {repeated!r} occurs more than once.")
+    if strangers := sorted(by_id.keys() - set(named)):
+        unmatched = [name for name in named if name not in by_id]
+        raise BadInput(
+            f"The ids do not match: {len(strangers)} predictions, such as {strangers[0]!r}, have no reference. "
+            f"The references without a prediction include {unmatched[:3]}."
+        )
+    rest = iter(unnamed)
+    return [by_id[reference.id] if reference.id in by_id else next(rest) for reference in references]

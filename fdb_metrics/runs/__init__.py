@@ -1,0 +1,1 @@
+"""Playing a benchmark to an agent, and reading folders of outputs."""

@@ -1,0 +1,35 @@
+"""Scoring a folder of outputs."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from fdb_datasets.local import existing_path
+from fdb_metrics.core.options import Options, parse_options
+from fdb_metrics.core.protocols import protocol_for
+from fdb_metrics.core.results import Result
+from fdb_metrics.runs.official_layout import read_cases
+from fdb_metrics.scoring.summary import summarise, warn_of_gaps
+from fdb_metrics.scoring.verdicts import find_verdicts
+
+AnyPath = str | os.PathLike[str]
+
+
+def score_folder(folder: AnyPath, data: AnyPath | Sequence[AnyPath] = (), **options: Any) -> Result:
+    """What `fdb score` does. `options` are those of the metrics' `compute`. Nothing is written into `folder`."""
+    parsed = parse_options(options)
+    return score_under([parsed.protocol], folder, data, parsed)[0]
+
+
+def score_under(
+    protocols: Sequence[Any], folder: AnyPath, data: AnyPath | Sequence[AnyPath], options: Options
+) -> list[Result]:
+    """One result per named protocol."""
+    roots = [existing_path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data or ())]
+    cases = read_cases(existing_path(folder), roots, options.retranscribe)
+    variants = [replace(options, protocol=name) for name in protocols]
+    verdicts = find_verdicts(cases, options, [protocol_for(variant) for variant in variants])
+    results = [summarise(*pair) for pair in zip(verdicts, variants, strict=True)]
+    warn_of_gaps(results[0])
+    return results
