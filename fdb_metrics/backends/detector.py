@@ -32,7 +32,8 @@ def detect_speech(samples: Samples) -> tuple[Span, ...]:
     """Silero's default settings, as in the official scripts, on 16 kHz audio."""
     with LOADING:
         silero, model = _load()
-    found = silero.get_speech_timestamps_sequence(samples, model)
+    probabilities = model.audio_forward(samples).tolist()  # Silero's loop over them is slow on NumPy scalars
+    found = silero.get_speech_timestamps_from_probs(probabilities, audio_length_samples=len(samples))
     return tuple(Span(span["start"] / RATE, span["end"] / RATE) for span in found)
 
 

@@ -25,9 +25,8 @@ def find_verdicts(
     """One list per protocol, in the order of `cases`. The protocols share one pass of listening."""
     listener = Listener(options)
     examine = partial(_verdicts_of, listener=listener, protocols=protocols, stop_on_stereo=stop_on_stereo)
-    with_audio = [
-        i for i, case in enumerate(cases) if isinstance(case.prediction, Prediction) and case.prediction.audio
-    ]
+    sizes = {index: size for index, case in enumerate(cases) if (size := _audio_size(case)) is not None}
+    with_audio = sorted(sizes, key=sizes.__getitem__, reverse=True)  # so that no core ends up alone with a long clip
     if with_audio and options.asr is not None:
         _ = listener.recogniser  # a mistyped name should stop the run now, not at the first clip that needs it
     pool = ThreadPoolExecutor(worker_count())
@@ -41,6 +40,11 @@ def find_verdicts(
         pool.shutdown(wait=False, cancel_futures=True)
     found = [futures[index].result() if index in futures else examine(case) for index, case in enumerate(cases)]
     return [[verdicts[position] for verdicts in found] for position in range(len(protocols))]
+
+
+def _audio_size(case: Case) -> int | None:
+    file = case.prediction.audio if isinstance(case.prediction, Prediction) else None
+    return None if file is None else file.path.stat().st_size if file.path.exists() else 0
 
 
 def _verdicts_of(case: Case, listener: Listener, protocols: Sequence[Protocol], stop_on_stereo: bool) -> list[Verdict]:

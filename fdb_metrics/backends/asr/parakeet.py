@@ -16,7 +16,8 @@ from fdb_metrics.core.words import Word, Words
 
 class Parakeet:
     def __init__(self, model: Any, processor: Any, precision: str) -> None:
-        self.model, self.processor = model.eval(), processor
+        self.model, self.processor, self.device = model.eval(), processor, model.device
+        processor.decoder_type = "tdt"  # left unset, it is worked out from the whole vocabulary for every token
         reduced = precision == "auto" and fast_layers.has_bfloat16(model.device)
         self.precision = "bfloat16" if reduced else "float32"
         fast_layers.accelerate(model, getattr(torch, self.precision))
@@ -26,15 +27,15 @@ class Parakeet:
         with quiet_loading():
             processor = AutoProcessor.from_pretrained(checkpoint.source, revision=checkpoint.revision)
             model = AutoModelForTDT.from_pretrained(
-                checkpoint.source, revision=checkpoint.revision, dtype=torch.float32
+                checkpoint.source, revision=checkpoint.revision, dtype=torch.float32, attn_implementation="eager"
             )
         return cls(model.to(device), processor, precision)
 
     def __call__(self, samples: Samples) -> Words:
         with one_torch_thread(), torch.inference_mode():
             inputs = self.processor.feature_extractor(samples, sampling_rate=RATE, return_tensors="pt")
-            encoded = self.model.get_audio_features(**inputs.to(self.model.device))
-            tokens, durations = self._decode(encoded.pooler_output[0, : int(encoded.attention_mask.sum())])
+            features = inputs.input_features[:, : int(inputs.attention_mask.sum())].to(self.device)
+            tokens, durations = self._decode(self.model.get_audio_features(features).pooler_output[0])
         _, (pieces,) = self.processor.decode(torch.tensor([tokens]), durations=torch.tensor([durations]))
         return words_from_pieces(pieces)
 
@@ -58,15 +59,9 @@ class Parakeet:
             position += duration
         return tokens, durations
 
-    def _predict(self, token: int, state: list[Any] | None) -> tuple[Any, list[Any]]:
-        """One step of the prediction network, cell by cell: `nn.LSTM` repacks its weights on every CPU call."""
+    def _predict(self, token: int, state: list[Any] | None) -> tuple[Any, Any]:
         decoder = self.model.decoder
-        hidden = decoder.embedding.weight[token : token + 1]
-        previous = state or [(torch.zeros_like(hidden),) * 2] * decoder.lstm.num_layers
-        state = []
-        for weights, cell in zip(decoder.lstm.all_weights, previous, strict=True):
-            state.append(torch.lstm_cell(hidden, cell, *weights))
-            hidden = state[-1][0]
+        hidden, state = decoder.lstm(decoder.embedding.weight[token : token + 1], state)
         return decoder.decoder_projector(hidden), state
 
 
