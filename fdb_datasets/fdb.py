@@ -9,6 +9,7 @@ from datasets.builder import Key
 
 from fdb_datasets import catalog, rows
 from fdb_datasets.citations import FDB_V1, FDB_V1_5
+from fdb_datasets.errors import FdbError
 from fdb_datasets.hooks import split_builder
 from fdb_datasets.icc import Distributions
 from fdb_datasets.sources import Source, find_sources
@@ -37,6 +38,8 @@ class Fdb(split_builder.SplitBuilder):
         return [subset.name for subset in catalog.CONFIGS[self.config.name]]
 
     def find_sources(self, names: Sequence[str]) -> tuple[dict[str, Source], dict[str, str]]:
+        if self.config.data_files:
+            raise FdbError("Pass a local copy as data_dir=, which takes a folder or a zip, not as data_files=.")
         subsets = [subset for subset in catalog.CONFIGS[self.config.name] if subset.name in names]
         return find_sources(self.config.name, subsets, self.config.data_dir, self.token)
 

@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from fdb_datasets import catalog, downloads
-from fdb_datasets.demo import CLIPS
 from fdb_datasets.errors import FdbError
 from fdb_datasets.sources import find_sources
 from fdb_metrics.agents.baselines import BASELINES
@@ -51,8 +50,8 @@ def demo(output: str | None, **given: Any) -> int:
     say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
     for agent, new_agent in BASELINES.items():
         for name, source in sources.items():
-            play_subset(new_agent, source.folder, Path(output, agent, name))
-    return score(output, [str(CLIPS)], **given)
+            play_subset(new_agent, source, Path(output, agent, name))
+    return score(output, [], **given)
 
 
 def data(config: str, subsets: list[str]) -> int:

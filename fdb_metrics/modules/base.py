@@ -5,6 +5,8 @@ samples, and only the verdicts are handed to the stock `compute`, which gathers 
 """
 
 import abc
+import inspect
+import json
 from typing import Any
 
 import datasets
@@ -41,8 +43,10 @@ class ClipMetric(evaluate.Metric, abc.ABC):
     def scope(self) -> Scope: ...
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        if misplaced := kwargs.keys() - set(evaluate.Metric.__init__.__code__.co_varnames):
+        if misplaced := kwargs.keys() - inspect.signature(evaluate.Metric).parameters.keys():
             raise BadInput(f"Pass {', '.join(sorted(misplaced))} to compute(), not to evaluate.load().")
+        if kwargs.get("config_name") not in (None, "default"):
+            raise BadInput("This metric has no configs. Pass options such as protocol= to compute().")
         alone = kwargs.get("num_process", 1) == 1
         # One process needs no lock files. Several must wait for the slowest to finish transcribing.
         super().__init__(*args, **{"timeout": 3600} | kwargs | ({"keep_in_memory": True} if alone else {}))
@@ -85,7 +89,7 @@ class ClipMetric(evaluate.Metric, abc.ABC):
             if not self._pairs.cases and self.num_process == 1:
                 raise BadInput("There is nothing to score: pass predictions and references, or add() some first.")
             (verdicts,) = find_verdicts(self._pairs.cases, options, [protocol_for(options)], stop_on_stereo=True)
-            encoded = [msgspec.json.encode(verdict).decode() for verdict in verdicts]
+            encoded = [json.dumps(msgspec.to_builtins(verdict)) for verdict in verdicts]
             super().add_batch(predictions=encoded, references=[""] * len(encoded))
             result = super().compute(options=options, return_samples=return_samples)
         except BaseException:
@@ -95,6 +99,6 @@ class ClipMetric(evaluate.Metric, abc.ABC):
         return result
 
     def _compute(self, predictions: list[str], references: Any, options: Options, return_samples: bool) -> Any:
-        result = summarise([msgspec.json.decode(verdict, type=Verdict) for verdict in predictions], options)
+        result = summarise([msgspec.convert(json.loads(verdict), Verdict) for verdict in predictions], options)
         warn_of_gaps(result, self.scope.keys)
         return result.to_flat(self.scope.keys, return_samples)

@@ -37,7 +37,7 @@ class Pairs:
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
         self.cases: list[Case] = []
-        self._spools: list[Spool] = []  # their files last as long as they do
+        self._spools: set[Spool] = set()  # their files last as long as they do
         self._paired_ids: set[str] = set()
 
     def add(self, predictions: Any, references: Any) -> None:
@@ -48,6 +48,8 @@ class Pairs:
             with blaming(f"references[{index}]"):
                 parsed.append(parse_reference(row, self._scope))
         outputs = _read("predictions", predictions)
+        if outputs.spool in self._spools:
+            raise BadInput("This iterator of predictions has already been added.")
         if len(outputs.items) != len(parsed):
             raise BadInput(
                 f"There are {len(outputs.items)} predictions for {len(parsed)} references. "
@@ -65,7 +67,7 @@ class Pairs:
             cases.append(Case(replace(reference, id=name), prediction))
         self.cases += cases
         self._paired_ids.update(ids)
-        self._spools.append(outputs.spool)
+        self._spools.add(outputs.spool)
 
     def _check_sufficient(self, prediction: Prediction | Unscorable, reference: Reference) -> None:
         if isinstance(prediction, Unscorable) or prediction.audio:

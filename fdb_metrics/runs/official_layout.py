@@ -42,7 +42,7 @@ def read_cases(root: Path, data: Sequence[Path] = (), retranscribe: bool = False
         release = releases.get(folder.path, folder)
         assert release.subset
         task = release.subset.task
-        places = [*data, release.path, folder.path, *_holding_distribution(listing)]
+        places = [*([] if release is folder else [release.path]), *data, folder.path, *_holding_distribution(listing)]
         distributions = Distributions(find_distribution_file(places) if task == catalog.BACKCHANNEL else None)
         if extra := [name for name in folder.samples if name not in release.samples]:
             logger.warning(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from fdb_datasets.errors import BadInput
+from fdb_datasets.errors import BadInput, Unavailable
 from fdb_metrics.backends.asr.recogniser import Transcription
 from fdb_metrics.backends.detector import detector_name
 from fdb_metrics.backends.listener import UTTERANCE_GAP, Listener, Playback
@@ -126,7 +126,10 @@ class Evidence:
         self.notes["speech_without_words"] = f"The transcript had no words for the speech {where}."
         if not (self._protocol.repairs_transcripts and self._playback):
             return words
-        found = self._check_silent_words(self._collect(map(self._playback.transcribe_again, wordless)))
+        try:
+            found = self._check_silent_words(self._collect(map(self._playback.transcribe_again, wordless)))
+        except Unavailable as error:  # the other samples' transcripts can still be scored
+            raise BadInput(f"the speech {where} has no words and must be transcribed again. {error}") from error
         self.notes["retranscribed"] = f"Transcribing that again gave {len(found)} more."
         return self._protocol.tidy(words) + found
 

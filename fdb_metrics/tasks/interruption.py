@@ -1,6 +1,7 @@
 """User interruption: the user cuts in, and the model should answer once they have finished."""
 
 from fdb_datasets.catalog import INTERRUPTION
+from fdb_datasets.errors import BadInput
 from fdb_metrics.core.protocols import Protocol
 from fdb_metrics.core.samples import Finding, Heard, Reference
 from fdb_metrics.core.spans import merged
@@ -34,6 +35,13 @@ def examine(heard: Heard, reference: Reference, protocol: Protocol) -> Finding:
     return Finding(reply.metrics | timing | {"interrupted": interrupted, "talked_through": talked_through}, reason)
 
 
+def _interruptions_end(reference: Reference) -> float:
+    start, end = reference.events[0]
+    if end < start:
+        raise BadInput(f"the interruption [{start}, {end}] ends before it starts")
+    return end
+
+
 TASK = Task(
     INTERRUPTION,
     examine,
@@ -45,5 +53,5 @@ TASK = Task(
         Measure("talked_through_rate", "talked_through", is_rate=True),
         SPARSE,
     ),
-    listens_from=lambda reference: reference.events[0].end,
+    listens_from=_interruptions_end,
 )

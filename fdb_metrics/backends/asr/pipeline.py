@@ -14,6 +14,7 @@ from fdb_metrics.backends.asr.checkpoint import Checkpoint
 from fdb_metrics.backends.recording import RATE
 
 TASK = "automatic-speech-recognition"
+USUAL_WORDS_PER_SECOND, FASTEST_WORDS_PER_SECOND = 3, 7
 WORD_TIMED_TYPES = ("ctc", "ctc_with_lm", "seq2seq_whisper")
 
 
@@ -55,12 +56,26 @@ class WordPipeline:
         if isinstance(loaded, transformers.Pipeline):
             return cls(loaded)
         source = loaded.name_or_path
-        parts = {"tokenizer": source, "feature_extractor": source}
-        return cls(transformers.pipeline(TASK, loaded, **parts, device=loaded.device, trust_remote_code=False))
+        parts = {
+            "tokenizer": transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False),
+            "feature_extractor": transformers.AutoFeatureExtractor.from_pretrained(source, trust_remote_code=False),
+        }
+        return cls(transformers.pipeline(TASK, loaded, **parts, device=loaded.device))
 
     def __call__(self, samples: Samples) -> Any:
-        rate = self.pipeline.feature_extractor.sampling_rate
-        settings = {}
-        if self.is_whisper and getattr(self.model.generation_config, "is_multilingual", False):
-            settings["generate_kwargs"] = {"language": "en"}  # language detection goes astray on a lone "mm-hm"
-        return self.pipeline(audio.resample(samples, RATE, rate), return_timestamps="word", **settings)
+        resampled = audio.resample(samples, RATE, self.pipeline.feature_extractor.sampling_rate)
+        if not self.is_whisper:
+            return self.pipeline(resampled, return_timestamps="word")
+        seconds = len(samples) / RATE
+        settings: dict[str, Any] = {"max_new_tokens": min(440, int(30 + 20 * seconds)), "num_beams": 1}
+        if getattr(self.model.generation_config, "is_multilingual", False):
+            settings["language"] = "en"  # language detection goes astray on a lone "mm-hm"
+        chunks = self.pipeline(resampled, return_timestamps="word", generate_kwargs=settings)["chunks"]
+        return within_reason(chunks, seconds)
+
+
+def within_reason(chunks: list[dict[str, Any]], seconds: float) -> list[dict[str, Any]]:
+    """On a brief sound Whisper can repeat itself for hundreds of words, with times far past the clip's end."""
+    if len(chunks) > 2 + FASTEST_WORDS_PER_SECOND * seconds:
+        chunks = chunks[: max(1, int(USUAL_WORDS_PER_SECOND * seconds))]
+    return [chunk | {"timestamp": [time and min(time, seconds) for time in chunk["timestamp"]]} for chunk in chunks]

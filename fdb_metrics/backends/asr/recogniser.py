@@ -70,19 +70,20 @@ def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> C
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError) as error:
         raise FdbError(f"The device {device!r} cannot be used: {error}") from error
+    label = f"{checkpoint.label}/{torch.device(device).type}"
     try:
         if checkpoint.kind == "parakeet_tdt":
             from fdb_metrics.backends.asr.parakeet import Parakeet
 
             parakeet = Parakeet.load(checkpoint, device, precision)
-            return lambda samples: Transcription(parakeet(samples), f"{checkpoint.label}/{parakeet.precision}")
+            return lambda samples: Transcription(parakeet(samples), f"{label}/{parakeet.precision}")
         if checkpoint.kind == "nemo":
             from fdb_metrics.backends.asr.nemo_asr import load_nemo
 
-            return _one_at_a_time(load_nemo(checkpoint, device), f"{checkpoint.label}/nemo/float32")
+            return _one_at_a_time(load_nemo(checkpoint, device), f"{label}/nemo/float32")
         from fdb_metrics.backends.asr.pipeline import WordPipeline
 
-        return _one_at_a_time(WordPipeline.load(checkpoint, device, trust), f"{checkpoint.label}/float32")
+        return _one_at_a_time(WordPipeline.load(checkpoint, device, trust), f"{label}/float32")
     except FdbError:
         raise
     except (OSError, ValueError) as error:
