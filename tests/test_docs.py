@@ -1,0 +1,47 @@
+"""The manual's examples run, and its tables keep up with the code."""
+
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import evaluate
+import pytest
+from datasets import load_dataset_builder
+
+from fdb_datasets import catalog
+from fdb_metrics import modules
+from fdb_metrics.core.options import Options
+
+ROOT = Path(__file__).parents[1]
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+    for pattern in ("README.md", "docs/*.md", "cards/**/*.md")
+    for path in ROOT.glob(pattern)
+}
+EXAMPLES = [(page, code) for page, text in PAGES.items() for code in re.findall(r"```python\n(.*?)```", text, re.S)]
+
+
+@pytest.mark.parametrize(("page", "code"), EXAMPLES, ids=[page for page, _ in EXAMPLES])
+def test_example(page, code):
+    assert "assert " in code
+    exec(compile(code, page, "exec"), {})
+
+
+def test_links_lead_somewhere():
+    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http)(.*?)\)", text)]
+    assert links
+    assert [(page, link) for page, link in links if not (ROOT / page).parent.joinpath(link).exists()] == []
+
+
+def undocumented(names, page):
+    return [name for name in names if f"`{name}`" not in PAGES[page]]
+
+
+@pytest.mark.parametrize("name", modules.NAMES)
+def test_each_key_is_on_its_card(name):
+    assert undocumented(evaluate.load(name).scope.keys, f"cards/metrics/{name}.md") == []
+
+
+def test_each_option_column_and_split_is_documented():
+    assert undocumented([option.name for option in fields(Options)], "docs/scoring.md") == []
+    assert undocumented([*load_dataset_builder("fdb", "demo").info.features, *catalog.RELEASED], "cards/datasets/fdb.md") == []
