@@ -65,8 +65,9 @@ def _samples_among(folders: list[Path], candidates: set[Path], listing: Listing)
     """Numbered folders count even when empty. Beside them, another folder must hold a benchmark input."""
     numbered = [folder for folder in folders if _is_number(folder.name)]
     others = [folder for folder in folders if folder in candidates and not _is_number(folder.name)]
-    if numbered:
+    if numbered:  # a backchannel clip is known by its number alone, so nothing else can be one
         others = [folder for folder in others if not _INPUT_FILES.isdisjoint(listing[folder])]
+        others = [folder for folder in others if catalog.BACKCHANNEL not in folder.parent.name]
     return [Sample(folder, listing[folder]) for folder in numbered + others]
 
 

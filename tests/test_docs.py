@@ -44,4 +44,7 @@ def test_each_key_is_on_its_card(name):
 
 def test_each_option_column_and_split_is_documented():
     assert undocumented([option.name for option in fields(Options)], "docs/scoring.md") == []
-    assert undocumented([*load_dataset_builder("fdb", "demo").info.features, *catalog.RELEASED], "cards/datasets/fdb.md") == []
+    assert (
+        undocumented([*load_dataset_builder("fdb", "demo").info.features, *catalog.RELEASED], "cards/datasets/fdb.md")
+        == []
+    )

@@ -165,6 +165,12 @@ def test_16_null_and_unordered_times(times):
     assert compute_one("fdb_latency", said(*times), turn(2.0))["latency"] == 1
 
 
+def test_16_null_times_are_filled_from_the_speech_where_it_is_known():
+    prediction = {"transcript": said((None, 3.4), (3.5, None)), "speech": [[3.0, 4.2]]}
+    assert both("fdb_latency", prediction, turn(2.0), "latency") == (1, None)
+    assert compute_one("fdb_latency", prediction, turn(2.0))["samples"][0]["flags"] == ["estimated_onset"]
+
+
 def test_16_a_word_without_a_time_still_counts_in_its_segment():
     prediction = spoke((5.0, 5.6, 3))
     prediction["transcript"]["chunks"][-1]["timestamp"][1] = None
@@ -175,6 +181,7 @@ def test_16_padded_and_unknown_backchannel_ids(tmp_path, fdb):
     write(tmp_path, {"icc_gt_distribution.json": {"1": [0.5, 0.5]}, "icc_backchannel/notes.txt": b"x"})
     for name in ("01", "55"):
         write(tmp_path / "icc_backchannel" / name, {"output.wav": voice((2, 2.5)), "output.json": said((2, 2.5))})
+    write(tmp_path / "icc_backchannel/1_old", {"input.wav": voice(), "output.wav": voice()})
     ran = fdb("score", tmp_path, "--json")
     known, unknown = ran.json["samples"]
     assert 0 < known["metrics"]["jsd"] < 0.8326

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fdb_datasets.transcripts import Word
 from fdb_metrics.core.spans import Span
 
-__all__ = ["Word", "Words", "quoted", "shifted_words", "timed", "word_spans"]
+__all__ = ["Word", "Words", "filled_from_speech", "quoted", "shifted_words", "timed", "word_spans"]
 
 Words = tuple[Word, ...]
 
@@ -20,6 +20,24 @@ def word_spans(words: Sequence[Word]) -> list[Span]:
         spans.append(Span(times[0], times[-1]))
         latest = times[-1]
     return spans
+
+
+def filled_from_speech(words: Sequence[Word], speech: Sequence[Span]) -> Words:
+    """A word with one time runs to the edge of its stretch of speech, or to its neighbour if that is nearer."""
+    known = word_spans(words)
+    filled = list(words)
+    for index, word in enumerate(words):
+        if (word.start is None) == (word.end is None):
+            continue
+        time = known[index].start
+        stretch = next((span for span in speech if span.start - 0.25 <= time <= span.end + 0.25), known[index])
+        if word.start is None:
+            earliest = max(stretch.start, known[index - 1].end if index else 0.0)
+            filled[index] = word._replace(start=min(time, earliest))
+        else:
+            latest = min([stretch.end, *(span.start for span in known[index + 1 : index + 2])])
+            filled[index] = word._replace(end=max(time, latest))
+    return tuple(filled)
 
 
 def timed(words: Sequence[Word]) -> bool:

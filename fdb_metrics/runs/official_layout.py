@@ -68,6 +68,8 @@ def _releases_for(folders: list[SubsetFolder], data: Sequence[Path]) -> dict[Pat
         raise BadInput(f"--data holds none of the subsets being scored ({', '.join(sorted(set(names.values())))}).")
     if absent := sorted({name for name in names.values() if name not in found}):
         logger.warning("--data lacks %s, so annotations and expected samples come from the outputs.", ", ".join(absent))
+    if len(folders) > 1 and (unscored := sorted(found.keys() - names.values())):
+        logger.warning("--data also has %s, for which there are no outputs.", ", ".join(unscored))
     return releases
 
 
@@ -98,18 +100,18 @@ def _holding_distribution(listing: Listing) -> list[Path]:
 
 
 def _case(reference: Reference, inputs: Sample, outputs: Sample, retranscribe: bool) -> Case:
-    sound, transcript = outputs.audio("output"), outputs.files.get("output.json")
+    sound = outputs.audio("output")
+    transcript = None if retranscribe else outputs.files.get("output.json")
+    prediction: Prediction | Unscorable
     try:
         reference = replace(reference, events=read_annotation(inputs, reference.task).events)
-        if sound is None and retranscribe:
-            return Case(reference, Unscorable("missing", f"{outputs.path} has no output.wav to transcribe."))
-        words = transcript.parse_json(parse_transcript) if transcript and not retranscribe else None
+        prediction = Prediction(sound, transcript.parse_json(parse_transcript) if transcript else None)
     except BadInput as error:
-        if sound or transcript:
-            return Case(reference, Unscorable("failed", str(error)))
+        prediction = Unscorable("failed", str(error))
     if sound is None and transcript is None:
-        return Case(reference, Unscorable("missing", f"{outputs.path} has no output.wav or output.json."))
+        wanted = "output.wav to transcribe" if retranscribe else "output.wav or output.json"
+        prediction = Unscorable("missing", f"{outputs.path} has no {wanted}.")
     if sound and (clip := inputs.audio("input")):
         with suppress(BadInput):  # the input's length only serves to flag a short output
             reference = replace(reference, duration=audio.duration_of(clip.read()))
-    return Case(reference, Prediction(sound, words))
+    return Case(reference, prediction)

@@ -11,7 +11,7 @@ from fdb_metrics.core import spans
 from fdb_metrics.core.protocols import Protocol
 from fdb_metrics.core.samples import Heard, Prediction, Reference
 from fdb_metrics.core.spans import Span
-from fdb_metrics.core.words import Words, shifted_words, timed, word_spans
+from fdb_metrics.core.words import Words, filled_from_speech, shifted_words, timed, word_spans
 from fdb_metrics.tasks import TASKS
 
 SUPPLIED = "supplied"
@@ -43,7 +43,10 @@ class Evidence:
         if self._task.needs_speech and self._speech is None:
             raise BadInput("the backchannel task needs the output audio, or its speech spans, beside a transcript")
         words = self._in_window(self._first_words())
+        if words and words[0].start is None:
+            self.notes["estimated_onset"] = "The first word has no start time, so its onset is an estimate."
         if self._speech is not None:
+            words = filled_from_speech(words, self._speech) if protocol.repairs_transcripts else words
             words = self._check_wordless_speech(self._check_silent_words(words))
         self._check_length()
         self.heard = Heard(protocol.tidy(words), self._speech_for_rules(), self._duration)

@@ -1,8 +1,8 @@
 """A verdict for every case, with the clips spread over the cores."""
 
 import sys
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from functools import partial
 
 from tqdm.auto import tqdm
@@ -32,14 +32,20 @@ def find_verdicts(
     pool = ThreadPoolExecutor(worker_count())
     try:
         futures = {index: pool.submit(examine, cases[index]) for index in with_audio}
-        pace = 0.2 if sys.stderr.isatty() else 15  # a log file should not fill up with bars
-        finished = as_completed(futures.values())
-        for future in tqdm(finished, "Listening", len(futures), False, unit="clip", delay=1, mininterval=pace):
+        for future in _with_progress(list(futures.values())):
             future.result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
     found = [futures[index].result() if index in futures else examine(case) for index, case in enumerate(cases)]
     return [[verdicts[position] for verdicts in found] for position in range(len(protocols))]
+
+
+def _with_progress(futures: list[Future[list[Verdict]]]) -> Iterable[Future[list[Verdict]]]:
+    delay, pace = (0, 0.2) if sys.stderr.isatty() else (2, 5)  # a log file should not fill up with bars
+    finished = as_completed(futures)
+    return tqdm(
+        finished, "Listening", len(futures), False, unit="clip", delay=delay, mininterval=pace, disable=not futures
+    )
 
 
 def _audio_size(case: Case) -> int | None:
@@ -57,7 +63,7 @@ def _verdicts_of(case: Case, listener: Listener, protocols: Sequence[Protocol], 
         evidence = [Evidence(prediction, reference, protocol, listener, playback) for protocol in protocols]
     except BadInput as error:
         if stop_on_stereo and isinstance(error, AmbiguousChannels):
-            raise
+            raise AmbiguousChannels(f"prediction {reference.id!r}: {error}") from error
         return [verdict("failed", str(error))] * len(protocols)
     verdicts = []
     for protocol, gathered in zip(protocols, evidence, strict=True):

@@ -1,6 +1,8 @@
 """Pinning a model name to exact weights, without loading them."""
 
 import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +20,18 @@ class Checkpoint:
     kind: str  # the config's model_type, or "nemo"
     label: str
 
+    def folder_with(self, files: Sequence[str]) -> str:
+        """Loading from a folder, unlike loading by name, makes no request once the model has been downloaded."""
+        if self.revision is None:
+            return self.source
+        from huggingface_hub import snapshot_download, try_to_load_from_cache
+
+        cached = [try_to_load_from_cache(self.source, file, revision=self.revision) for file in files]
+        if all(isinstance(path, str) for path in cached):
+            return str(Path(str(cached[0])).parent)
+        with _fetching(self.source):
+            return snapshot_download(self.source, revision=self.revision, allow_patterns=["*.json", "*.safetensors"])
+
 
 def find_checkpoint(name: str) -> Checkpoint:
     """`name` is a folder, a `.nemo` file, or a Hub repository with an optional `@revision`."""
@@ -28,6 +42,7 @@ def find_checkpoint(name: str) -> Checkpoint:
         kind = "nemo" if path.suffix == ".nemo" else _model_type(path / "config.json")
         return Checkpoint(str(path), None, kind, f"local:{path.absolute().name}@{stamp[:10]}")
     repository, _, revision = name.partition("@")
+    revision = revision or "main"
     if repository == BENCHMARK_ASR:
         from fdb_metrics.backends.asr.nemo_asr import require_nemo
 
@@ -41,14 +56,19 @@ def find_checkpoint(name: str) -> Checkpoint:
 
 def _hub_file(repository: str, filename: str, revision: str) -> Path:
     """The copy already on this machine comes first, so that a new upload cannot change a score unasked."""
-    import httpx2
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    with _fetching(repository):
+        cached = try_to_load_from_cache(repository, filename, revision=revision)
+        return Path(cached if isinstance(cached, str) else hf_hub_download(repository, filename, revision=revision))
+
+
+@contextmanager
+def _fetching(repository: str) -> Iterator[None]:
+    import httpx2
+
     try:
-        cached = try_to_load_from_cache(repository, filename, revision=revision or None)
-        return Path(
-            cached if isinstance(cached, str) else hf_hub_download(repository, filename, revision=revision or None)
-        )
+        yield
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise Unavailable(
             f"The ASR model {repository} is not a local folder and could not be fetched from the Hub: {error}"

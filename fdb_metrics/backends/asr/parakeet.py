@@ -1,17 +1,20 @@
 """Parakeet TDT through transformers, with a greedy decoding loop that skips the overhead of `generate`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
-from transformers import AutoModelForTDT, AutoProcessor
+from transformers import AutoModelForTDT, AutoProcessor, logging
 
 from fdb_datasets.audio import Samples
 from fdb_metrics.backends.asr import fast_layers
 from fdb_metrics.backends.asr.checkpoint import Checkpoint
-from fdb_metrics.backends.asr.pipeline import quiet_loading
 from fdb_metrics.backends.recording import RATE
 from fdb_metrics.backends.threads import one_torch_thread
 from fdb_metrics.core.words import Word, Words
+
+FILES = ("config.json", "model.safetensors", "processor_config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 class Parakeet:
@@ -24,10 +27,12 @@ class Parakeet:
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, device: str, precision: str) -> "Parakeet":
-        with quiet_loading():
-            processor = AutoProcessor.from_pretrained(checkpoint.source, revision=checkpoint.revision)
+        folder = checkpoint.folder_with(FILES)
+        with _no_loading_bar():
+            processor = AutoProcessor.from_pretrained(folder, trust_remote_code=False)
+            # The fused attention kernel is slower here, because every layer passes it a full matrix of biases.
             model = AutoModelForTDT.from_pretrained(
-                checkpoint.source, revision=checkpoint.revision, dtype=torch.float32, attn_implementation="eager"
+                folder, dtype=torch.float32, attn_implementation="eager", trust_remote_code=False
             )
         return cls(model.to(device), processor, precision)
 
@@ -74,3 +79,13 @@ def words_from_pieces(pieces: list[dict[str, Any]]) -> Words:
         else:
             words.append(Word(piece["token"].lstrip(), piece["start"], piece["end"]))
     return tuple(word for word in words if word.text)
+
+
+@contextmanager
+def _no_loading_bar() -> Iterator[None]:
+    """Keep transformers' bar for loading weights from cutting through ours."""
+    previous = logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_tqdm_hook(previous)

@@ -1,7 +1,5 @@
 """Whisper and CTC models, through the transformers speech recognition pipeline."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -18,16 +16,6 @@ USUAL_WORDS_PER_SECOND, FASTEST_WORDS_PER_SECOND = 3, 7
 WORD_TIMED_TYPES = ("ctc", "ctc_with_lm", "seq2seq_whisper")
 
 
-@contextmanager
-def quiet_loading() -> Iterator[None]:
-    """Keep transformers' bar for loading weights from cutting through ours. Downloads keep their own."""
-    previous = transformers.logging.set_tqdm_hook(lambda make, args, kwargs: make(*args, **kwargs | {"disable": True}))
-    try:
-        yield
-    finally:
-        transformers.logging.set_tqdm_hook(previous)
-
-
 class WordPipeline:
     def __init__(self, pipeline: Any) -> None:
         self.pipeline, self.model = pipeline, pipeline.model
@@ -40,15 +28,14 @@ class WordPipeline:
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, device: str, trust_remote_code: bool) -> "WordPipeline":
-        with quiet_loading():
-            pipeline = transformers.pipeline(
-                TASK,
-                checkpoint.source,
-                revision=checkpoint.revision,
-                device=device,
-                dtype=torch.float32,
-                trust_remote_code=trust_remote_code,
-            )
+        pipeline = transformers.pipeline(
+            TASK,
+            checkpoint.source,
+            revision=checkpoint.revision,
+            device=device,
+            dtype=torch.float32,
+            trust_remote_code=trust_remote_code,
+        )
         return cls(pipeline)
 
     @classmethod
