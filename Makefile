@@ -18,7 +18,7 @@ lint: .venv/installed
 check-install: .venv/installed
 	scripts/check_install.sh
 
-# NeMo brings 1 GB of dependencies, so it gets an environment of its own.
+# NeMo brings many dependencies, so it gets an environment of its own.
 test-nemo: .venv-nemo/installed
 	.venv-nemo/bin/pytest -m nemo
 
