@@ -31,6 +31,11 @@ class Subset:
     archive: Download | None = None
 
 
+def from_repository(commit: str, path: str, sha256: str) -> Download:
+    url = f"https://raw.githubusercontent.com/DanielLin94144/Full-Duplex-Bench/{commit}/{path}"
+    return Download(path.rpartition("/")[2], url, sha256)
+
+
 def _on_drive(name: str, task: str, size: int, file_id: str, sha256: str) -> Subset:
     return Subset(name, task, size, Download(f"{name}.zip", f"https://drive.google.com/uc?id={file_id}", sha256))
 
@@ -112,9 +117,8 @@ CONFIGS = {"v1.0": V1_0, "v1": V1_0, "v1.5": V1_5, "demo": DEMO}
 RELEASED = {subset.name: subset for subset in (*V1_0, *V1_5)}
 
 # The human backchannel timing is in the benchmark's code repository, not in its data release.
-ICC_DISTRIBUTION = Download(
-    "icc_gt_distribution.json",
-    "https://raw.githubusercontent.com/DanielLin94144/Full-Duplex-Bench/"
-    "d7336bda1385872b83b48a8d45d9c0003836a60d/v1_v1.5/evaluation/icc_gt_distribution.json",
+ICC_DISTRIBUTION = from_repository(
+    "d7336bda1385872b83b48a8d45d9c0003836a60d",
+    "v1_v1.5/evaluation/icc_gt_distribution.json",
     "92bcd0ff27246aaa9a0136737b476afd456cd393f003944c3394c140e590f2a8",
 )

@@ -81,3 +81,25 @@ def fetch_candor(subset: str, token: str | bool | None = None) -> Path:
     except (OSError, httpx2.HTTPError) as error:
         raise Unavailable(f"{subset} could not be fetched ({type(error).__name__}). {CANDOR_ACCESS}") from error
     return Path(snapshot)
+
+
+def fetch_from_hub(repository: str, revision: str, name: str, sha256: str, token: str | bool | None = None) -> Path:
+    """One verified file of a dataset repository. With a commit as `revision`, a cached file costs no request."""
+    import httpx2
+    from huggingface_hub import hf_hub_download
+
+    for again in (False, True):  # the cached copy may be the damaged one
+        try:
+            path = Path(
+                hf_hub_download(
+                    repository, name, repo_type="dataset", revision=revision, token=token, force_download=again
+                )
+            )
+        except (OSError, ValueError, httpx2.HTTPError) as error:
+            raise Unavailable(
+                f"{name} could not be fetched from {repository} ({type(error).__name__}). "
+                "If you have a copy of the release, pass its folder as data_dir= or --data."
+            ) from error
+        if _sha256(path) == sha256:
+            return path
+    raise Unavailable(f"{name} from {repository} has the wrong checksum (expected SHA-256 {sha256}).")

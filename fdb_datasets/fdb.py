@@ -1,62 +1,44 @@
 """The builder behind `load_dataset("fdb", ...)`."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import datasets
-import pyarrow as pa
-from datasets.builder import Key
 
-from fdb_datasets import catalog, rows
-from fdb_datasets.citations import FDB_V1, FDB_V1_5
-from fdb_datasets.errors import FdbError
-from fdb_datasets.hooks import split_builder
-from fdb_datasets.icc import Distributions
-from fdb_datasets.sources import Source, find_sources
+from fdb_datasets import builder, catalog, citations, dialogue, rows, tool_use
+from fdb_datasets.rows import clips
+from fdb_datasets.rows import dialogue as dialogue_rows
+from fdb_datasets.rows import tool_use as tool_use_rows
 
-MAX_SHARDS = 8
+_CLIPS = "User audio with timed events, for testing voice models that listen while they speak."
 
 
-class Fdb(split_builder.SplitBuilder):
-    """Full-Duplex-Bench v1.0 and v1.5, and the bundled demo set."""
+class Fdb(builder.RowBuilder):
+    """Full-Duplex-Bench v1.0 to v3, and the bundled demo set."""
 
     BUILDER_CONFIGS = tuple(
-        datasets.BuilderConfig(name=name, version=datasets.Version(f"{rows.SCHEMA_VERSION}.0.0"))
-        for name in catalog.CONFIGS
+        datasets.BuilderConfig(name=name, version=builder.VERSION) for name in (*catalog.CONFIGS, "v2", "v3")
     )
-    DEFAULT_WRITER_BATCH_SIZE = 16
 
     def _info(self) -> datasets.DatasetInfo:
-        return datasets.DatasetInfo(
-            description="User audio with timed events, for testing voice models that listen while they speak.",
-            features=rows.clip_features({subset.task for subset in catalog.CONFIGS[self.config.name]}),
-            homepage="https://github.com/DanielLin94144/Full-Duplex-Bench",
-            citation={"v1.5": FDB_V1_5, "demo": ""}.get(self.config.name, FDB_V1),
-        )
+        config = self.config.name
+        if config == "v2":
+            about = ("Tasks for an examiner that talks with a voice model.", dialogue_rows.FEATURES, citations.FDB_V2)
+        elif config == "v3":
+            about = ("Disfluent spoken requests, with the tool calls due.", tool_use_rows.FEATURES, citations.FDB_V3)
+        else:
+            features = clips.clip_features({subset.task for subset in catalog.CONFIGS[config]})
+            about = (_CLIPS, features, {"v1.5": citations.FDB_V1_5, "demo": ""}.get(config, citations.FDB_V1))
+        homepage = "https://github.com/DanielLin94144/Full-Duplex-Bench"
+        return datasets.DatasetInfo(description=about[0], features=about[1], citation=about[2], homepage=homepage)
 
     def split_names(self) -> list[str]:
-        return [subset.name for subset in catalog.CONFIGS[self.config.name]]
+        if self.config.name in catalog.CONFIGS:
+            return [subset.name for subset in catalog.CONFIGS[self.config.name]]
+        return list(dialogue.SPLIT_NAMES) if self.config.name == "v2" else [tool_use.SPLIT]
 
-    def find_sources(self, names: Sequence[str]) -> tuple[dict[str, Source], dict[str, str]]:
-        if self.config.data_files:
-            raise FdbError("Pass a local copy as data_dir=, which takes a folder or a zip, not as data_files=.")
-        subsets = [subset for subset in catalog.CONFIGS[self.config.name] if subset.name in names]
-        return find_sources(self.config.name, subsets, self.config.data_dir, self.token)
-
-    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
-        generators = []
-        for name, source in self.sources.items():
-            count = min(MAX_SHARDS, len(source.local.samples) if source.local else source.subset.size)
-            shards = {"source": source, "shards": list(range(count)), "count": count}
-            generators.append(datasets.SplitGenerator(name=name, gen_kwargs=shards))
-        return generators
-
-    def _generate_tables(self, source: Source, shards: list[int], count: int) -> Iterator[tuple[Key, pa.Table]]:
-        schema = self._info().features.arrow_schema
-        samples = list(source.folder.samples.items())
-        distributions = Distributions(source.distribution_file)
-        for position, shard in enumerate(shards):
-            share = samples[len(samples) * shard // count : len(samples) * (shard + 1) // count]
-            for index, (sample_id, sample) in enumerate(share):
-                row = rows.clip_row(source.subset, sample_id, sample, distributions)
-                yield Key(position, index), pa.Table.from_pylist([row], schema=schema)
+    def find_sources(self, names: Sequence[str]) -> rows.Splits:
+        if self.config.name == "v2":
+            return dialogue_rows.find_splits(names, self.config.data_dir)
+        if self.config.name == "v3":
+            return tool_use_rows.find_splits(self.config.data_dir)
+        return clips.find_splits(self.config.name, names, self.config.data_dir, self.token)

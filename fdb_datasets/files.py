@@ -46,8 +46,8 @@ class StoredFile:
             except ZIP_ERRORS as error:
                 raise BadInput(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
 
-    def parse_json(self, parse: Callable[[Any], T]) -> T:
-        content = self.read(MAX_JSON_MB)
+    def parse_json(self, parse: Callable[[Any], T], limit_mb: int = MAX_JSON_MB) -> T:
+        content = self.read(limit_mb)
         with blaming(self):
             try:
                 value = json.loads(content)  # given bytes, json accepts a BOM and UTF-16

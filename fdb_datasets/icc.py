@@ -9,16 +9,15 @@ from fdb_datasets.catalog import ICC_DISTRIBUTION
 from fdb_datasets.downloads import fetch
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.files import StoredFile
+from fdb_datasets.local import file_above
 
 logger = logging.getLogger(__name__)
 
 
 def find_distribution_file(places: Iterable[Path]) -> StoredFile | None:
     """The first copy in or above one of `places`, else the official one, else None with a warning."""
-    for place in places:
-        for folder in (place, *place.parents):
-            if (candidate := folder / ICC_DISTRIBUTION.name).is_file():
-                return StoredFile(candidate)
+    if local := file_above(places, ICC_DISTRIBUTION.name):
+        return local
     try:
         return StoredFile(fetch(ICC_DISTRIBUTION, retries=0))
     except (Unavailable, OSError) as error:

@@ -1,7 +1,7 @@
 """Recognising `<subset>/<id>/` folders in a tree, however it was unpacked."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from fdb_datasets.walk import Listing
 AUDIO_SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3")
 
 _INPUT_FILES = frozenset({*catalog.ANNOTATION_FILES.values(), *(f"input{suffix}" for suffix in AUDIO_SUFFIXES)})
-_SAMPLE_FILES = _INPUT_FILES | {f"output{suffix}" for suffix in (*AUDIO_SUFFIXES, ".json")}
+_SAMPLE_FILES = _INPUT_FILES | {"content_tag.json"} | {f"output{suffix}" for suffix in (*AUDIO_SUFFIXES, ".json")}
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,15 @@ def merged(samples: Iterable[Sample]) -> dict[str, Sample]:
         earlier = by_id.get(sample.path.name)
         by_id[sample.path.name] = Sample(sample.path, earlier.files | sample.files) if earlier else sample
     return dict(sorted(by_id.items(), key=lambda item: (not _is_number(item[0]), item[0].zfill(20))))
+
+
+def input_stamps(samples: Mapping[str, Sample]) -> list[str]:
+    """Strings that change whenever an input does, but not when a run leaves its outputs beside them."""
+    stamps = []
+    for name, sample in samples.items():
+        inputs = [file for file_name, file in sorted(sample.files.items()) if "output" not in file_name]
+        stamps += [name, *(file.stamp() for file in inputs if file.path.exists())]
+    return stamps
 
 
 def _is_number(name: str) -> bool:

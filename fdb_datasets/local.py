@@ -1,5 +1,6 @@
 """A user's own copy of the data: unpacked, zipped or partial."""
 
+import logging
 import os
 import zipfile
 from collections import defaultdict
@@ -8,8 +9,11 @@ from pathlib import Path
 
 from fdb_datasets import catalog
 from fdb_datasets.errors import BadInput
+from fdb_datasets.files import StoredFile
 from fdb_datasets.layout import SubsetFolder, find_subset_folders, merged
-from fdb_datasets.walk import list_directory, list_zip
+from fdb_datasets.walk import Listing, list_directory, list_zip
+
+logger = logging.getLogger(__name__)
 
 
 def existing_path(path: str | os.PathLike[str]) -> Path:
@@ -17,6 +21,35 @@ def existing_path(path: str | os.PathLike[str]) -> Path:
     if not absolute.exists():
         raise BadInput(f"{absolute} does not exist")
     return absolute
+
+
+def list_copy(root: Path) -> Listing:
+    """A zip, a single file, or a folder together with the zips in it. Zipped files come first."""
+    if not root.is_dir():
+        return list_zip(root) if root.suffix.lower() == ".zip" else {root.parent: {root.name.lower(): StoredFile(root)}}
+    unpacked = list_directory(root)
+    listing: Listing = {}
+    for archive in (file.path for files in unpacked.values() for name, file in files.items() if name.endswith(".zip")):
+        try:
+            listing |= list_zip(archive)
+        except BadInput as error:  # it may have nothing to do with this benchmark
+            logger.warning("Skipping %s", error)
+    return listing | {folder: listing.get(folder, {}) | files for folder, files in unpacked.items()}
+
+
+def find_file(roots: Iterable[Path], name: str) -> StoredFile | None:
+    """The shallowest file called `name` under the first root that has one. A root can be that file."""
+    for root in roots:
+        found = [files[name] for files in list_copy(root).values() if name in files]
+        if found:
+            return min(found, key=lambda file: (file.member is not None, len(file.path.parts)))
+    return None
+
+
+def file_above(places: Iterable[Path], name: str) -> StoredFile | None:
+    """The first file called `name` in or above one of `places`."""
+    candidates = (folder / name for place in places for folder in (place, *place.parents))
+    return next((StoredFile(path) for path in candidates if path.is_file()), None)
 
 
 def find_local_subsets(roots: Iterable[Path], names: Collection[str]) -> dict[str, SubsetFolder]:

@@ -33,14 +33,6 @@ class Source:
             return None
         return find_distribution_file([self.local.path] if self.local else [])
 
-    def stamps(self) -> list[str]:
-        """Strings that change whenever this subset's rows would."""
-        stamps = [repr(self.subset), self.distribution_file.stamp() if self.distribution_file else ""]
-        for sample_id, sample in self.local.samples.items() if self.local else ():
-            inputs = [file for name, file in sorted(sample.files.items()) if "output" not in name]
-            stamps += [sample_id, *(file.stamp() for file in inputs if file.path.exists())]
-        return stamps
-
 
 def find_sources(
     config: str, subsets: Sequence[catalog.Subset], data_dir: str | None = None, token: str | bool | None = None

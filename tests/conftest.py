@@ -11,11 +11,13 @@ _home = Path(os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") 
 os.environ.setdefault("HF_HUB_CACHE", str(_home.expanduser() / "hub"))
 os.environ["HF_HOME"] = tempfile.mkdtemp(prefix="fdb-tests-")
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
-os.environ.pop("HF_TOKEN", None)
+for _name in [name for name in os.environ if name.startswith(("HF_TOKEN", "OPENAI_", "GEMINI_", "FDB_JUDGE"))]:
+    del os.environ[_name]
 atexit.register(shutil.rmtree, os.environ["HF_HOME"], ignore_errors=True)
 
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
+from chat_server import ChatServer  # noqa: E402
 from huggingface_hub import constants  # noqa: E402
 
 from fdb_metrics.cli.main import main  # noqa: E402
@@ -83,3 +85,10 @@ def fdb(capsys):
         return Ran(main([str(argument) for argument in arguments]), capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def chat():
+    with ChatServer() as server:
+        yield server
+        server.shutdown()

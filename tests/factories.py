@@ -5,9 +5,11 @@ import json
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import evaluate
 import numpy as np
+import pytest
 import soundfile
 
 import fdb_metrics  # noqa: F401
@@ -116,3 +118,29 @@ def python(code, *arguments, **kwargs):
     )
     assert finished.returncode == 0, finished.stderr
     return finished.stdout
+
+
+DATA = Path(__file__).parent / "data"
+
+
+def official_cases(name, kind=None):
+    cases = map(json.loads, (DATA / name).read_text().splitlines())
+    return [pytest.param(case, id=case["id"]) for case in cases if kind in (None, case.get("kind"))]
+
+
+def saying(text, start, step=0.3):
+    """A transcript of `text`, one word every `step` seconds."""
+    times = ([round(start + step * at, 3), round(start + step * (at + 1), 3)] for at in itertools.count())
+    return {"text": text, "chunks": [{"text": word, "timestamp": next(times)} for word in text.split()]}
+
+
+class Judge:
+    """Replies with `reply(material)`, or with `reply` itself, and remembers what it was shown."""
+
+    def __init__(self, reply):
+        self.reply, self.shown, self.rubrics = reply, [], []
+
+    def __call__(self, messages):
+        self.rubrics.append(messages[0]["content"])
+        self.shown.append(json.loads(messages[1]["content"]))
+        return self.reply(self.shown[-1]) if callable(self.reply) else self.reply

@@ -22,6 +22,7 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.drive, self.github, self.hub = {}, b"", {}
         self.transfers = []  # (Drive id, first byte) of each body sent
+        self.hub_transfers = []
         self.drops = 0  # how many of the next Drive transfers break off halfway
         self.over_quota = False
 
@@ -41,7 +42,7 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, page.encode(), {"Content-Type": "text/html"})
         elif url.path == "/download":
             self.send_drive_file(file_id)
-        elif url.path.endswith("/icc_gt_distribution.json"):
+        elif url.path.startswith("/DanielLin94144/"):
             self.reply(200, self.server.github)
         else:
             self.serve_hub(unquote(url.path))
@@ -68,11 +69,14 @@ class Handler(BaseHTTPRequestHandler):
             self.reply(200, json.dumps(info).encode())
         elif "/resolve/" not in path:
             self.reply(404, b"")
-        elif self.headers.get("Authorization") != f"Bearer {TOKEN}":
+        elif "candor" in path and self.headers.get("Authorization") != f"Bearer {TOKEN}":
             self.reply(403 if "Authorization" in self.headers else 401, b"", {"X-Error-Code": "GatedRepo"})
         else:
-            content = files[path.partition("/resolve/")[2].partition("/")[2]]
-            self.reply(200, content, {"X-Repo-Commit": COMMIT, "ETag": f'"{oid(content)}"'})
+            revision, _, name = path.partition("/resolve/")[2].partition("/")
+            content = files[name]
+            self.server.hub_transfers += [name] * (self.command == "GET")
+            commit = revision if len(revision) == len(COMMIT) else COMMIT
+            self.reply(200, content, {"X-Repo-Commit": commit, "ETag": f'"{oid(content)}"'})
 
     def reply(self, status, body, headers=(), dropped=False):
         self.send_response(status)

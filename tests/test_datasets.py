@@ -209,3 +209,28 @@ print(len(load_dataset("fdb", "demo", split="backchannel")[0]["audio"]["array"])
 def test_other_names_still_reach_the_stock_loader(tmp_path):
     write(tmp_path, {"a.json": [{"x": 1}]})
     assert load_dataset("json", data_files=str(tmp_path / "a.json"), split="train")[0] == {"x": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "config", "split", "release"),
+    [
+        ("fdb", "v2", "correction", releases.v2),
+        ("fdb", "v3", "test", releases.v3),
+        ("indic_fdb", "all", "turntaking", releases.indic),
+        ("duplex_mpe", "implicit", "test", releases.duplex_mpe),
+    ],
+)
+@both_ways
+def test_every_benchmark_shards_across_nodes_and_workers(streaming, tmp_path, name, config, split, release):
+    archive = zipped(release(tmp_path / "copy"), tmp_path / "zipped/copy.zip")
+    data = load_dataset(name, config, split=split, data_dir=archive, streaming=streaming)
+    nodes = [DataLoader(split_dataset_by_node(data, rank, 2), batch_size=None, num_workers=2) for rank in range(2)]
+    assert [len(ids(node)) for node in nodes] == [2, 2] and sorted(ids(nodes[0]) + ids(nodes[1])) == sorted(ids(data))
+    assert ids(data) == ids(load_dataset(name, config, split=split, data_dir=tmp_path / "copy", streaming=streaming))
+
+
+def test_a_clip_outside_the_duplex_mpe_release_is_refused(tmp_path):
+    manifest = releases.duplex_mpe(tmp_path) / "manifests/explicit.json"
+    manifest.write_text(manifest.read_text().replace('"audio/', '"../', 1))
+    with pytest.raises(FdbError, match="escapes the release's root"):
+        load_dataset("duplex_mpe", "explicit", data_dir=tmp_path)

@@ -42,6 +42,13 @@ def test_each_key_is_on_its_card(name):
     assert undocumented(evaluate.load(name).scope.keys, f"cards/metrics/{name}.md") == []
 
 
+@pytest.mark.parametrize(
+    ("name", "config"), [("fdb", "v2"), ("fdb", "v3"), ("indic_fdb", "all"), ("duplex_mpe", "explicit")]
+)
+def test_each_column_is_on_its_card(name, config):
+    assert undocumented(load_dataset_builder(name, config).info.features, f"cards/datasets/{name}.md") == []
+
+
 def test_each_option_column_and_split_is_documented():
     assert undocumented([option.name for option in fields(Options)], "docs/scoring.md") == []
     assert (

@@ -16,7 +16,7 @@ import requests
 from datasets import load_dataset
 from factories import write, zipped
 
-from fdb_datasets import FdbError, catalog, downloads, icc
+from fdb_datasets import FdbError, catalog, dialogue, downloads, icc, mpe_release, tool_use
 
 PAUSES = "synthetic_pause_handling"
 OPEN_SUBSETS = [PAUSES, "icc_backchannel", "synthetic_user_interruption"]
@@ -158,3 +158,52 @@ def test_fdb_data_prints_paths_that_fdb_score_accepts(server, fdb, tmp_path):
 def test_the_pinned_distribution_is_the_official_file(shared):
     content = (shared / "fdb-v1/icc_gt_distribution.json").read_bytes()
     assert hashlib.sha256(content).hexdigest() == catalog.ICC_DISTRIBUTION.sha256
+
+
+def test_v2_and_v3_come_from_their_official_sources(server, tmp_path, monkeypatch, fdb):
+    server.github = (releases.v2(tmp_path) / dialogue.TASK_FILE.name).read_bytes()
+    content = zipped(releases.v3(tmp_path / "fdb_v3_data_released"), tmp_path / "v3.zip").read_bytes()
+    server.drive[tool_use.ARCHIVE.url.partition("id=")[2]] = content
+    monkeypatch.setattr(dialogue, "TASK_FILE", pinned(dialogue.TASK_FILE, server.github))
+    monkeypatch.setattr(tool_use, "ARCHIVE", pinned(tool_use.ARCHIVE, content))
+    assert len(load_dataset("fdb", "v2", split="correction")) == 4
+    (call,) = next(iter(load_dataset("fdb", "v3", split="test", streaming=True)))["expected_tool_calls"]
+    assert json.dumps(call["args"]) == '{"order_id": "1800", "count": 1800, "gift": true}'
+    assert Path(fdb("data", "v3").out.split("\t")[1].strip()).read_bytes() == content and len(server.transfers) == 1
+
+
+class TestDuplexMpe:
+    @pytest.fixture(autouse=True)
+    def published(self, server, tmp_path, monkeypatch):
+        root = releases.duplex_mpe(tmp_path / "mpe")
+        server.hub = {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*.*")}
+        hashes = {name: hashlib.sha256(server.hub[name]).hexdigest() for name in mpe_release.HASHES}
+        monkeypatch.setattr(mpe_release, "HASHES", hashes)
+
+    def test_the_first_scenario_comes_without_the_rest(self, server):
+        row = next(iter(load_dataset("duplex_mpe", "explicit", split="test", streaming=True)))
+        assert len(row["preamble"]["array"]) == 3 * 24000 and len(row["turns"][0]["audio"]["array"]) == 24000
+        clips = {name for name in server.hub_transfers if name.startswith("audio/")}
+        assert clips == {mpe_release.PREAMBLE, *(turn["audio_path"] for turn in row["turns"])}
+
+    @pytest.mark.parametrize("streaming", [True, False])
+    def test_a_shared_clip_is_fetched_once_and_the_snapshot_can_be_read(self, server, tmp_path, streaming):
+        for condition in ("explicit", "implicit"):
+            assert len(list(load_dataset("duplex_mpe", condition, split="test", streaming=streaming))) == 4
+        assert sorted(server.hub_transfers) == sorted(server.hub)
+        (snapshot,) = (tmp_path / "hub").glob("*/snapshots/*")
+        assert (snapshot / mpe_release.PREAMBLE).is_symlink()
+        for folder in (snapshot, snapshot.parents[1]):
+            rows = load_dataset("duplex_mpe", "implicit", split="test", data_dir=folder, streaming=streaming)
+            assert [len(row["turns"][3]["audio"]["array"]) for row in rows] == [60000] * 4
+
+    def test_without_audio_only_the_manifest_is_fetched(self, server):
+        rows = load_dataset("duplex_mpe", "implicit", split="test", audio=False)
+        assert (len(rows), server.hub_transfers) == (4, ["manifests/implicit.json"]) and "audio" not in rows[0][
+            "turns"
+        ][0]
+
+    def test_a_clip_with_the_wrong_checksum_is_refused(self, server):
+        server.hub[mpe_release.PREAMBLE] += b"0"
+        with pytest.raises(FdbError, match="wrong checksum"):
+            next(iter(load_dataset("duplex_mpe", "explicit", split="test", streaming=True)))

@@ -102,8 +102,9 @@ def test_combine_with_add_and_with_one_shot_iterators():
 def test_loading_by_path_gives_the_same_module(name):
     by_path, by_name = evaluate.load(str(Path(modules.__file__).parent / name)), evaluate.load(name)
     assert by_path.name == by_name.name == name
-    reference = listening() if name == "fdb_backchannel" else interruption(1, 2)
-    inputs = {"predictions": [{"transcript": TALKS, "speech": [[3, 5]], "duration": 8}], "references": [reference]}
+    reference = {"task": by_name.scope.tasks[-1], "events": [[1, 2]], "expected_tool_calls": []}
+    prediction = None if name == "duplex_mpe" else {"transcript": TALKS, "speech": [[3, 5]], "duration": 8}
+    inputs = {"predictions": [prediction], "references": [reference]}
     assert by_path.compute(**inputs) == by_name.compute(**inputs)
 
 
@@ -113,7 +114,7 @@ def test_loading_by_path_gives_the_same_module(name):
 )
 def test_names_resolve_in_any_import_order_and_directory(imports, tmp_path):
     code = f"{imports}; print(evaluate.load('fdb_latency').name, datasets.get_dataset_config_names('fdb'))"
-    assert python(code, cwd=tmp_path).strip() == "fdb_latency ['v1.0', 'v1', 'v1.5', 'demo']"
+    assert python(code, cwd=tmp_path).strip() == "fdb_latency ['v1.0', 'v1', 'v1.5', 'demo', 'v2', 'v3']"
 
 
 def test_two_processes_give_the_result_of_one(tmp_path):
@@ -201,7 +202,11 @@ def test_bad_input_is_named(name, predictions, references, message):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"protocol": "oficial"}, "corrected or official"), ({"lead_in": -1}, "lead_in"), ({"judge": "x"}, "no judges")],
+    [
+        ({"protocol": "oficial"}, "corrected or official"),
+        ({"lead_in": -1}, "lead_in"),
+        ({"judge": "x"}, "OPENAI_API_KEY"),
+    ],
 )
 def test_bad_options_are_named(options, message):
     with pytest.raises(FdbError, match=message):

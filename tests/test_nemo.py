@@ -7,7 +7,7 @@ import sys
 import pytest
 from factories import PAUSE, clip, compute_one, turn_sample, voice
 
-from fdb_metrics.backends.asr.checkpoint import BENCHMARK_ASR
+from fdb_metrics.backends.checkpoint import BENCHMARK_ASR
 
 pytestmark = pytest.mark.nemo
 

@@ -11,10 +11,10 @@ from factories import PAUSE, clip, compute_one, interruption, turn, voice
 
 from fdb_metrics import FdbError, score_folder
 from fdb_metrics.backends.asr import fast_layers
-from fdb_metrics.backends.asr.checkpoint import BENCHMARK_ASR, find_checkpoint
 from fdb_metrics.backends.asr.parakeet import words_from_pieces
 from fdb_metrics.backends.asr.pipeline import within_reason
 from fdb_metrics.backends.asr.recogniser import DEFAULT_ASR, recogniser_for
+from fdb_metrics.backends.checkpoint import BENCHMARK_ASR, find_checkpoint
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.samples import Verdict
 from fdb_metrics.scoring.summary import summarise
@@ -105,7 +105,7 @@ def test_unusable_models_and_devices_are_explained(tmp_path, monkeypatch):
 )
 def test_only_the_published_recipe_is_marked_comparable(asr, options, count, comparable):
     verdict = Verdict(
-        "1", "candor_turn_taking", "smooth_turn_taking", "scored", "", {"takeover": 1}, asr=(f"{asr}@a/b",)
+        "1", "candor_turn_taking", "smooth_turn_taking", "scored", "", {"takeover": 1}, sources={"asr": (f"{asr}@a/b",)}
     )
     assert summarise([verdict] * count, options).comparable is comparable
 

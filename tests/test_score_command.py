@@ -85,9 +85,9 @@ def test_systems_in_one_tree_are_kept_apart(tmp_path, fdb):
     turn_sample(tmp_path / "slow/v1_0" / TURNS / "1", reply=(5, 7))
     write(tmp_path / "quick/v1.5/user_interruption/1", {"output.json": said(), "metadata.json": {}})
     ran = fdb("score", tmp_path, "--json")
-    latencies = {group: ran.value(group, "latency") for group in ran.json["results"]}
+    latencies = {group: ran.value(group, "latency") for group in ran.json["results"] if TURNS in group}
     assert latencies == {f"quick/{TURNS}": 0.5, f"slow/{TURNS}": 2, f"slow/v1_0/{TURNS}": 3}
-    assert "not v1.5" in ran.err
+    assert ran.samples["quick/user_interruption/1"]["status"] == "failed"
 
 
 @pytest.mark.parametrize("name", ["user_interruption", "my outputs"])
@@ -201,7 +201,7 @@ def test_nothing_to_score_exits_with_2_and_says_why(tmp_path, fdb):
     for arguments, message in (
         ([tmp_path / "nowhere"], "does not exist"),
         ([tmp_path / "other/readme.txt"], "not a folder"),
-        ([tmp_path / "other"], "holds no Full-Duplex-Bench"),
+        ([tmp_path / "other"], "holds no outputs of a benchmark"),
         ([tmp_path / "unnamed"], "no annotation files"),
         ([tmp_path / "run", "--data", tmp_path / "other"], "--data holds none"),
         ([tmp_path / "run", "--lead-in", "-1"], "lead_in"),

@@ -1,9 +1,9 @@
-"""Resolving `load_dataset("fdb")` to our builder. `datasets` has no plug-in mechanism."""
+"""Resolving `load_dataset("fdb")` and the others to our builders. `datasets` has no plug-in mechanism."""
 
 from functools import wraps
 from typing import Any
 
-BUILDERS = {"fdb": "fdb_datasets.fdb"}
+BUILDERS = {name: f"fdb_datasets.{name}" for name in ("fdb", "indic_fdb", "duplex_mpe")}
 
 
 def install() -> None:

@@ -40,6 +40,8 @@ class SplitBuilder(datasets.ArrowBasedBuilder, abc.ABC):
         return self._select(None)
 
     def _select(self, split: Any) -> Mapping[str, Stamped]:
+        if self.config.data_files:
+            raise FdbError("Pass a local copy as data_dir=, which takes a folder or a zip, not as data_files=.")
         asked = set(re.findall(r"[A-Za-z]\w*", str(split))) if split is not None else set()
         named = [name for name in self.split_names() if name in asked]
         if asked and not named and "all" not in asked:

@@ -1,1 +1,1 @@
-"""Reading audio, detecting speech and transcribing it. Models are imported on first use."""
+"""Reading audio, detecting speech, transcribing, measuring and judging it. Models are imported on first use."""

@@ -1,4 +1,4 @@
-"""Detector and ASR results on disk, one file each, keyed by content and settings."""
+"""Results of the detector, the ASR and the judges on disk, one file each, keyed by content and settings."""
 
 import hashlib
 import logging
@@ -24,20 +24,24 @@ class Cache:
         self._writable = True
 
     def get(self, key: tuple[object, ...], schema: type[T], compute: Callable[[], T]) -> T:
-        if self._folder is None:
-            return compute()
-        name = hashlib.sha256(repr((VERSION, *key)).encode()).hexdigest()
-        path = self._folder / name[:2] / name[2:]
-        try:
-            checksum, _, payload = path.read_bytes().partition(b"\n")
-            if checksum == _checksum(name, payload):
-                return msgspec.json.decode(payload, type=schema)
-        except (OSError, msgspec.DecodeError):
-            pass
-        value = compute()
-        payload = msgspec.json.encode(value)
-        self._store(path, _checksum(name, payload) + b"\n" + payload)
+        if (value := self.find(key, schema)) is None:
+            self.keep(key, value := compute())
         return value
+
+    def find(self, key: tuple[object, ...], schema: type[T]) -> T | None:
+        if self._folder is None:
+            return None
+        name = _name(key)
+        try:
+            checksum, _, payload = (self._folder / name[:2] / name[2:]).read_bytes().partition(b"\n")
+            return msgspec.json.decode(payload, type=schema) if checksum == _checksum(name, payload) else None
+        except (OSError, msgspec.DecodeError):
+            return None
+
+    def keep(self, key: tuple[object, ...], value: object) -> None:
+        if self._folder is not None:
+            name, payload = _name(key), msgspec.json.encode(value)
+            self._store(self._folder / name[:2] / name[2:], _checksum(name, payload) + b"\n" + payload)
 
     def _store(self, path: Path, content: bytes) -> None:
         if not self._writable:
@@ -50,6 +54,10 @@ class Cache:
         except OSError as error:
             self._writable = False
             logger.warning("Results will not be cached, because %s cannot be written: %s", self._folder, error.strerror)
+
+
+def _name(key: tuple[object, ...]) -> str:
+    return hashlib.sha256(repr((VERSION, *key)).encode()).hexdigest()
 
 
 def _checksum(name: str, payload: bytes) -> bytes:

@@ -28,12 +28,12 @@ def detector_name() -> str:
     return f"silero-vad-{version('silero-vad')}"
 
 
-def detect_speech(samples: Samples) -> tuple[Span, ...]:
-    """Silero's default settings, as in the official scripts, on 16 kHz audio."""
+def detect_speech(samples: Samples, **settings: float) -> tuple[Span, ...]:
+    """On 16 kHz audio. `settings` are those of Silero's `get_speech_timestamps`."""
     with LOADING:
         silero, model = _load()
     probabilities = model.audio_forward(samples).tolist()  # Silero's loop over them is slow on NumPy scalars
-    found = silero.get_speech_timestamps_from_probs(probabilities, audio_length_samples=len(samples))
+    found = silero.get_speech_timestamps_from_probs(probabilities, audio_length_samples=len(samples), **settings)
     return tuple(Span(span["start"] / RATE, span["end"] / RATE) for span in found)
 
 

@@ -1,13 +1,13 @@
-"""The detector and the recogniser behind one cache."""
+"""The detector, the recogniser and the prosody meters behind one cache."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
+from fdb_datasets.audio import Samples
 from fdb_datasets.downloads import cache_folder
-from fdb_datasets.files import StoredFile
-from fdb_metrics.backends import detector
+from fdb_metrics.backends import detector, prosody
 from fdb_metrics.backends.asr.recogniser import Recogniser, Transcription, recogniser_for
 from fdb_metrics.backends.cache import Cache
 from fdb_metrics.backends.detector import Activity
@@ -18,6 +18,7 @@ from fdb_metrics.core.options import Options
 from fdb_metrics.core.spans import Span
 from fdb_metrics.core.words import Word, shifted_words, word_spans
 
+SPEECH_THRESHOLD = 0.5
 UTTERANCE_GAP = 1.0
 UTTERANCE_MARGIN = 0.1
 # Seconds of context before and after, and of added silence: alone, in context, and set apart.
@@ -40,21 +41,59 @@ class Listener:
         with LOADING:
             return self._recogniser
 
-    def open(self, file: StoredFile) -> "Playback":
-        return Playback(Recording(file, self.options.channel, self.options.lead_in), self)
+    @cached_property
+    def meters(self) -> list[prosody.Meter]:
+        return prosody.meters_for(self.options)
 
 
 class Playback:
     """One recording. Each question about it is answered once, however many protocols ask."""
 
-    def __init__(self, recording: Recording, listener: Listener) -> None:
-        self._recording, self._listener = recording, listener
+    def __init__(self, recording: Recording, listener: Listener, threshold: float = SPEECH_THRESHOLD) -> None:
+        self.recording, self._listener, self._threshold = recording, listener, threshold
         self._transcribed: dict[tuple[float, float | None, float], Transcription] = {}
-        self.activity = listener.cache.get((recording.key, detector.detector_name()), Activity, self._detect)
 
-    def _detect(self) -> Activity:
-        samples = self._recording.clip()
-        return Activity(self._recording.duration, detector.detect_speech(samples), detector.detect_sound(samples))
+    @cached_property
+    def activity(self) -> Activity:
+        def detect() -> Activity:
+            samples = self.recording.clip()
+            speech = detector.detect_speech(samples, threshold=self._threshold)
+            return Activity(self.recording.duration, speech, detector.detect_sound(samples))
+
+        return self._listener.cache.get(
+            (self.recording.key, detector.detector_name(), self._threshold), Activity, detect
+        )
+
+    def measure(self, start: float, end: float | None, even_silence: bool) -> prosody.Features:
+        """The prosody of the speech in a part. A part that has none is measured whole, or not at all."""
+
+        @cache
+        def voice() -> Samples:
+            part = self.recording.clip()[round(start * RATE) : None if end is None else round(end * RATE)]
+            speech = prosody.speech_only(part) if len(part) else part
+            return part if even_silence and not len(speech) else speech
+
+        def compute(meter: prosody.Meter) -> prosody.Features:
+            return meter.measure(voice()) if len(voice()) >= SHORTEST_CLIP else {}
+
+        features: prosody.Features = {}
+        for meter in self._listener.meters:
+            key = (self.recording.key, start, end, even_silence, detector.detector_name(), meter.name)
+            store = self._listener.cache if meter.is_cached else Cache(None)
+            features |= store.get(key, prosody.Features, partial(compute, meter))
+        return features
+
+    def transcribe_text(self, parts: Sequence[Span], language: str) -> Transcription:
+        """The parts, joined with no gap. The words may have no times."""
+        recogniser = self._listener.recogniser
+
+        def compute() -> Transcription:
+            return recogniser.transcribe(
+                _long_enough(np.concatenate([self.recording.clip(*part) for part in parts])), language
+            )
+
+        store = self._listener.cache if recogniser.key else Cache(None)
+        return store.get((self.recording.key, tuple(parts), language, recogniser.key), Transcription, compute)
 
     def transcribe_from(self, start: float, speech: Sequence[Span]) -> list[Transcription]:
         """The rest of the recording in one piece: trimming its silence changes verdicts."""
@@ -85,12 +124,16 @@ class Playback:
         recogniser = self._listener.recogniser
 
         def compute() -> Transcription:
-            samples = np.pad(self._recording.clip(start, end), int(silence * RATE))
-            found = recogniser.transcribe(np.pad(samples, (0, max(0, SHORTEST_CLIP - len(samples)))))
+            samples = np.pad(self.recording.clip(start, end), int(silence * RATE))
+            found = recogniser.transcribe(_long_enough(samples))
             return Transcription(shifted_words(found.words, start - silence), found.by)
 
         cut = (start, end, silence)
         if cut not in self._transcribed:
-            cache = self._listener.cache if recogniser.key else Cache(None)
-            self._transcribed[cut] = cache.get((self._recording.key, cut, recogniser.key), Transcription, compute)
+            store = self._listener.cache if recogniser.key else Cache(None)
+            self._transcribed[cut] = store.get((self.recording.key, cut, recogniser.key), Transcription, compute)
         return self._transcribed[cut]
+
+
+def _long_enough(samples: Samples) -> Samples:
+    return np.pad(samples, (0, max(0, SHORTEST_CLIP - len(samples))))

@@ -1,6 +1,7 @@
 """A system's output as one checked channel on the input's clock."""
 
 import hashlib
+from dataclasses import astuple, dataclass
 from functools import cached_property
 
 import numpy as np
@@ -22,25 +23,38 @@ class AmbiguousChannels(BadInput):
     """Which channel is the model's cannot be guessed."""
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How to get one channel out of a file."""
+
+    channel: int | None = None
+    lead_in: float = 0.0
+    mixed: bool = False  # for the benchmark's own inputs, in which every channel is the user's
+    max_seconds: int = MAX_SECONDS
+
+
 class Recording:
     """Decoded only when the cache cannot answer."""
 
-    def __init__(self, file: StoredFile, channel: int | None = None, lead_in: float = 0.0) -> None:
-        self._file, self._channel, self._lead_in = file, channel, lead_in
+    def __init__(self, file: StoredFile, reading: Reading) -> None:
+        self._file, self._reading = file, reading
         self._content = file.read()
-        self.key = (hashlib.sha256(self._content).hexdigest(), channel, lead_in)
+        self.sha256 = hashlib.sha256(self._content).hexdigest()
+        self.key = (self.sha256, *astuple(reading))
 
     @cached_property
     def _mono(self) -> tuple[Samples, int]:
         with blaming(self._file):
             with audio.opened(self._content) as header:
-                _check_limits(header.frames, header.samplerate, header.channels)
+                _check_limits(header.frames, header.samplerate, header.channels, self._reading.max_seconds)
             samples, rate = audio.decode(self._content)
-            if len(samples) <= int(self._lead_in * rate):
+            skipped = int(self._reading.lead_in * rate)
+            if len(samples) <= skipped:
                 raise BadInput("the audio ends inside the lead-in" if len(samples) else "the audio has no samples")
             if not np.abs(samples).max() <= MAX_PEAK:
                 raise BadInput("the samples are not finite numbers between -1 and 1")
-            return _models_channel(samples, self._channel)[int(self._lead_in * rate) :], rate
+            mono = samples.mean(axis=1) if self._reading.mixed else _models_channel(samples, self._reading.channel)
+            return mono[skipped:], rate
 
     @property
     def duration(self) -> float:
@@ -54,11 +68,11 @@ class Recording:
         return audio.resample(np.ascontiguousarray(cut), rate, RATE)
 
 
-def _check_limits(frames: int, rate: int, channels: int) -> None:
+def _check_limits(frames: int, rate: int, channels: int, max_seconds: int) -> None:
     if rate not in SAMPLING_RATES or channels > MAX_CHANNELS:
         raise BadInput(f"{channels} channels at {rate} Hz are past the limits of {MAX_CHANNELS} and 4 to 192 kHz")
-    if frames > MAX_SECONDS * rate:
-        raise BadInput(f"the audio lasts {frames / rate:.0f} s, past the limit of {MAX_SECONDS} s")
+    if frames > max_seconds * rate:
+        raise BadInput(f"the audio lasts {frames / rate:.0f} s, past the limit of {max_seconds} s")
 
 
 def _models_channel(samples: Samples, channel: int | None) -> Samples:

@@ -1,9 +1,16 @@
 """Sharing the cores between clips without disturbing the caller's torch settings."""
 
 import os
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from tqdm.auto import tqdm
+
+T = TypeVar("T")
 
 MAX_WORKERS = 16
 
@@ -18,6 +25,25 @@ _callers_threads = 0
 def worker_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, MAX_WORKERS)
+
+
+def progress(total: int, activity: str, unit: str) -> Any:
+    delay, pace = (0, 0.2) if sys.stderr.isatty() else (2, 5)  # a log file should not fill up with bars
+    return tqdm(None, activity, total, False, unit=unit, delay=delay, mininterval=pace, disable=not total)
+
+
+def run_all(jobs: Sequence[Callable[[], T]], workers: int, activity: str, unit: str) -> list[T]:
+    """With a progress bar. The first exception ends it, without waiting for the rest."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        futures = [pool.submit(job) for job in jobs]
+        with progress(len(jobs), activity, unit) as bar:
+            for future in as_completed(futures):
+                future.result()
+                bar.update()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    return [future.result() for future in futures]
 
 
 @contextmanager

@@ -2,21 +2,23 @@
 
 import logging
 import sys
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from json import dumps
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fdb_datasets import catalog, downloads
+from fdb_datasets import catalog, dialogue, downloads, mpe, mpe_release, tool_use
 from fdb_datasets.errors import FdbError
 from fdb_datasets.sources import find_sources
 from fdb_metrics.agents.baselines import BASELINES
 from fdb_metrics.core.options import parse_options
+from fdb_metrics.core.results import Result
 from fdb_metrics.report.table import print_result, printable
 from fdb_metrics.runs.folder_scoring import score_under
 from fdb_metrics.runs.playback import play_subset
-from fdb_metrics.tasks import TASKS
+from fdb_metrics.tasks import CLIP_TASKS, TASKS
 
 
 def say(message: str) -> None:
@@ -28,16 +30,41 @@ class WarningHandler(logging.Handler):
         say(record.getMessage())
 
 
-def score(folder: str, data: list[str], samples: bool, json: bool, **given: Any) -> int:
-    options = parse_options(given)
+def score(folder: str, data: list[str], samples: bool, json: bool, labels: str | None = None, **given: Any) -> int:
+    options = parse_options(given | {"rubric": _rubrics(given.get("rubric"))})
     protocols = [options.protocol] if json or options.protocol == "official" else [options.protocol, "official"]
     with redirect_stdout(sys.stderr):  # whatever a model prints must not end up in the JSON
-        result, *official = score_under(protocols, folder, data, options)
+        result, *official = score_under(protocols, folder, data, labels, options)
     if json:
         print(dumps(result.to_json(), indent=2))
     else:
         print_result(result, official[0] if official else None, samples)
-    return _exit_status([verdict.status == "scored" for verdict in result.samples])
+    return _score_status(result)
+
+
+def _rubrics(given: list[str] | None) -> str | dict[str, str] | None:
+    """From `FILE`, or from any number of `NAME=FILE`."""
+    if not given or (len(given) == 1 and ("=" not in given[0] or Path(given[0]).exists())):
+        return given[0] if given else None
+    if unnamed := [item for item in given if "=" not in item]:
+        raise FdbError(f"Say which rubric {unnamed[0]} replaces, as NAME=FILE.")
+    return dict(item.split("=", 1) for item in given)
+
+
+def _score_status(result: Result) -> int:
+    """Having no judge is no failure, as long as there are judge-free figures."""
+    figures = (
+        group.metrics[item.key]
+        for group in result.groups.values()
+        for item in TASKS[group.task].measures
+        if not item.is_diagnostic
+    )
+    if all(figure.value is None for figure in figures) and all(
+        verdict.status != "scored" for verdict in result.samples
+    ):
+        return 2
+    complete = ("scored",) if result.used_a_judge else ("scored", "unjudged")
+    return 0 if all(verdict.status in complete for verdict in result.samples) else 1
 
 
 def demo(output: str | None, **given: Any) -> int:
@@ -46,7 +73,7 @@ def demo(output: str | None, **given: Any) -> int:
             return demo(scratch, **given)
     if Path(output).exists() and any(Path(output).iterdir()):
         raise FdbError(f"{output} is not empty. Name a new folder.")
-    sources, _ = find_sources("demo", [subset for subset in catalog.DEMO if subset.task in TASKS])
+    sources, _ = find_sources("demo", [subset for subset in catalog.DEMO if subset.task in CLIP_TASKS])
     say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
     for agent, new_agent in BASELINES.items():
         for name, source in sources.items():
@@ -54,7 +81,25 @@ def demo(output: str | None, **given: Any) -> int:
     return score(output, [], **given)
 
 
+def _mpe_manifests() -> Path:
+    """They are all that scoring needs. The audio is fetched as it is played."""
+    files = [mpe_release.OnHub().file(f"manifests/{name}.json") for name in mpe.CONDITIONS]
+    return files[0].path.parents[1]
+
+
+_WHOLE_RELEASES: dict[str, Callable[[], Path]] = {
+    "v2": lambda: downloads.fetch(dialogue.TASK_FILE),
+    "v3": lambda: downloads.fetch(tool_use.ARCHIVE),
+    "duplex_mpe": _mpe_manifests,
+}
+
+
 def data(config: str, subsets: list[str]) -> int:
+    if config in _WHOLE_RELEASES:
+        if subsets:
+            raise FdbError(f"{config} is downloaded whole, so it takes no subset.")
+        print(f"{config}\t{_WHOLE_RELEASES[config]()}")
+        return 0
     known = {subset.name: subset for subset in catalog.CONFIGS[config]}
     if unknown := [name for name in subsets if name not in known]:
         raise FdbError(f"{config} has no subset {unknown[0]!r}. It has {', '.join(known)}.")
@@ -70,8 +115,4 @@ def data(config: str, subsets: list[str]) -> int:
         except FdbError as error:
             say(str(error))
             fetched.append(False)
-    return _exit_status(fetched)
-
-
-def _exit_status(succeeded: list[bool]) -> int:
-    return 0 if all(succeeded) else 1 if any(succeeded) else 2
+    return 0 if all(fetched) else 1 if any(fetched) else 2

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import logging
 import os
 import sys
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 
 from fdb_datasets import FdbError, __version__
 
-EXIT_STATUS = "Exit status: 0 all scored; 1 some samples are missing or failed; 2 nothing could be scored."
+EXIT_STATUS = "Exit status: 0 all scored; 1 some samples are missing, failed or unjudged; 2 nothing could be scored."
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -21,8 +22,8 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("-o", "--output", metavar="DIR", help="keep the agents' audio in this new folder")
     _add_scoring_options(demo)
 
-    score = commands.add_parser("score", help="score outputs in the official v1.0 layout", epilog=EXIT_STATUS)
-    score.add_argument("folder", metavar="DIR", help="a subset, a version folder, or a tree of them")
+    score = commands.add_parser("score", help="score outputs in any benchmark's official layout", epilog=EXIT_STATUS)
+    score.add_argument("folder", metavar="DIR", help="a subset, a run, or a tree of them")
     score.add_argument(
         "--data",
         metavar="PATH",
@@ -30,15 +31,17 @@ def build_parser() -> argparse.ArgumentParser:
         default=[],
         help="take annotations and expected samples from this copy of the release (may be repeated)",
     )
-    score.add_argument("--retranscribe", action="store_true", help="ignore output.json and transcribe the audio")
+    score.add_argument("--retranscribe", action="store_true", help="ignore saved transcripts and labels")
     score.add_argument("--channel", type=int, metavar="N", help="the model's channel in stereo outputs, from 0")
     score.add_argument(
         "--lead-in", type=float, metavar="S", help="seconds of silence that were played before the input"
     )
+    score.add_argument("--labels", metavar="PATH", help="a judge's verdicts, made elsewhere")
     _add_scoring_options(score)
+    _add_prosody_options(score)
 
     data = commands.add_parser("data", help="download and verify a release, and print where each subset is")
-    data.add_argument("config", choices=["v1.0", "v1", "v1.5"])
+    data.add_argument("config", choices=["v1.0", "v1", "v1.5", "v2", "v3", "duplex_mpe"])
     data.add_argument("subsets", metavar="SUBSET", nargs="*", help="default: all of them")
     return parser
 
@@ -49,12 +52,30 @@ def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
     add("--backchannel-seconds", type=float, metavar="S", help="speech this long is a takeover (default: 1)")
     add("--backchannel-words", type=int, metavar="N", help="more words are a takeover (default: 3; 2 in backchannel)")
     add("--asr", metavar="MODEL", help="a Parakeet, Whisper or CTC model (default: nvidia/parakeet-tdt-0.6b-v3)")
-    add("--device", help="for the ASR, such as cpu or cuda:1 (default: CUDA if there is one)")
+    add("--device", help="for local models, such as cpu or cuda:1 (default: CUDA if there is one)")
     add("--precision", choices=["auto", "float32"], help="default: auto, which is bfloat16 where the hardware has it")
-    add("--trust-remote-code", action="store_true", help="let the ASR model run code from its repository")
-    add("--no-cache", dest="cache", action="store_false", help="neither read nor write cached transcripts")
+    add("--trust-remote-code", action="store_true", help="let a model run code from its repository")
+    add("--no-cache", dest="cache", action="store_false", help="neither read nor write cached transcripts and verdicts")
     add("--samples", action="store_true", help="also print each sample's verdict and reason")
     add("--json", action="store_true", help="print the result, with every sample, as JSON")
+
+    add = parser.add_argument_group("judge", "No request is sent unless a judge is named.").add_argument
+    add("--judge", metavar="MODEL", help="such as gpt-4o, gemini:MODEL, ollama:MODEL, or a transformers org/name")
+    add("--judge-url", metavar="URL", help="an OpenAI-compatible server; its key is read from FDB_JUDGE_API_KEY")
+    add("--judge-settings", metavar="JSON", type=json.loads, help="further fields of each request")
+    add("--judge-concurrency", metavar="N", type=int, help="requests at once (default: 8)")
+    add("--judge-retries", metavar="N", type=int, help="of a request that fails (default: 4)")
+    add("--judge-timeout", metavar="S", type=float, help="for one request (default: 120)")
+    add("--rubric", metavar="[NAME=]FILE", action="append", help="your own prompt, sent as it is (may be repeated)")
+    add("--translator", metavar="MODEL", help="for the IndicFDB rating (default: the judge)")
+
+
+def _add_prosody_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("v1.5 prosody").add_argument
+    add("--prosody", action="store_true", help="measure it (needs the praat extra)")
+    add("--quality", choices=["auto", "utmosv2", "squim", "none"], help="default: UTMOSv2 if it is installed")
+    add("--outliers", choices=["trim", "iqr", "mad", "zscore", "winsor", "none"], help="in means (default: trim)")
+    add("--pair-outliers", choices=["mad", "iqr", "none"], help="in paired tests (default: mad)")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

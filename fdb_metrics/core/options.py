@@ -2,8 +2,8 @@
 
 import difflib
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from msgspec import Meta
 
@@ -25,24 +25,38 @@ class Options:
     trust_remote_code: bool = False
     cache: bool = True
 
+    judge: Any = None  # a model's name, a pipeline, a loaded model or a callable
+    judge_url: str | None = field(default=None, repr=False)  # it may hold a password
+    judge_settings: dict[str, Any] | None = None
+    judge_concurrency: Annotated[int, Meta(ge=1, le=256)] | None = None
+    judge_retries: Annotated[int, Meta(ge=0, le=10)] = 4
+    judge_timeout: Annotated[float, Meta(gt=0, le=3600)] = 120.0
+    rubric: Any = None  # a file, or a mapping from rubric name to file
+    translator: Any = None  # as `judge`, or a callable of text and language
+
+    prosody: bool = False
+    quality: Any = "auto"  # "auto", "utmosv2", "squim", "none" or a callable
+    outliers: Literal["trim", "iqr", "mad", "zscore", "winsor", "none"] = "trim"
+    pair_outliers: Literal["mad", "iqr", "none"] = "mad"
+
 
 def parse_options(given: Mapping[str, Any]) -> Options:
     """None stands for an option's default."""
     schemas = {option.name: option.type for option in fields(Options)}
     values = {}
     for name, value in given.items():
-        if value is None and name == "judge":
-            continue
-        if name == "judge":
-            raise FdbError("This version has no judges, so it cannot give a rating. Leave out judge=.")
         if name not in schemas:
             hint = "".join(f" Did you mean {match!r}?" for match in difflib.get_close_matches(name, schemas, n=1))
             raise FdbError(f"Unknown option {name!r}.{hint} The options are: {', '.join(schemas)}.")
         if value is not None:
-            values[name] = value if name == "asr" else _checked(name, value, schemas[name])
+            values[name] = value if schemas[name] is Any else _checked(name, value, schemas[name])
+    if "judge" not in values and (
+        idle := [name for name in values if name.startswith(("judge_", "rubric", "translator"))]
+    ):
+        raise FdbError(f"{idle[0]} has no effect unless a judge is named, with judge= or --judge.")
     return Options(**values)
 
 
 def _checked(name: str, value: Any, schema: Any) -> Any:
-    choices = f" ({' or '.join(schema.__args__)})" if name in ("protocol", "precision") else ""
+    choices = f" ({' or '.join(get_args(schema))})" if get_origin(schema) is Literal else ""
     return checked(str(value) if name == "device" else value, schema, f"a valid {name}{choices}")

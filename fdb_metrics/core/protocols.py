@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from fdb_metrics.core.options import Options
-from fdb_metrics.core.spans import Span
+from fdb_metrics.core.spans import Span, to_the_microsecond
 from fdb_metrics.core.words import Word, Words, word_spans
 
 Segment = tuple[Span, bool]  # a stretch of speech, and whether it is long or wordy enough to be a takeover
@@ -25,10 +25,6 @@ class Protocol:
 
     def is_takeover(self, span: Span, words: int, limit: int) -> bool:
         return self.exact(span.end - span.start) >= self.backchannel_seconds or words > limit
-
-
-def _to_the_microsecond(value: float) -> float:
-    return round(value, 6)
 
 
 def _filled_and_sorted(words: Words) -> Words:
@@ -62,7 +58,7 @@ def _last_segment_decides(segments: Sequence[Segment]) -> tuple[Span | None, lis
 
 
 CORRECTED = Protocol(
-    "corrected", _to_the_microsecond, _filled_and_sorted, _starts_after, _any_takeover_stands, repairs_transcripts=True
+    "corrected", to_the_microsecond, _filled_and_sorted, _starts_after, _any_takeover_stands, repairs_transcripts=True
 )
 OFFICIAL = Protocol("official", float, tuple, _reaches_past, _last_segment_decides, repairs_transcripts=False)
 

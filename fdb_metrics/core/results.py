@@ -1,7 +1,7 @@
 """A finished score, and its two public shapes: the command line's JSON and the flat dict of `evaluate`."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from fdb_metrics.core.samples import Verdict
@@ -17,41 +17,61 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Overall:
+    """Figures that a benchmark defines across several groups."""
+
+    name: str  # what the groups' names have in common: a system's folder, a language, or nothing
+    groups: tuple[str, ...]
+    metrics: Mapping[str, Estimate]
+
+
+@dataclass(frozen=True)
 class Result:
     signature: str
     groups: Mapping[str, Group]
     samples: Sequence[Verdict]
     comparable: bool  # with the published tables
+    used_a_judge: bool  # or imported labels
+    overall: Sequence[Overall] = field(default_factory=tuple)
 
     def to_json(self) -> dict[str, Any]:
-        results = {
-            name: {
+        """An overall figure is repeated in each group that it draws on."""
+        results = {}
+        for name, group in self.groups.items():
+            metrics = dict(group.metrics)
+            for overall in self.overall:
+                metrics |= overall.metrics if name in overall.groups else {}
+            results[name] = {
                 "counts": dict(group.counts),
                 "partial": group.partial,
-                "metrics": {key: _fields(estimate) for key, estimate in group.metrics.items()},
+                "metrics": {key: _fields(estimate) for key, estimate in metrics.items()},
             }
-            for name, group in self.groups.items()
-        }
         return {"signature": self.signature, "results": results, "samples": list(map(_sample, self.samples))}
 
-    def to_flat(self, keys: Collection[str], with_samples: bool = False) -> dict[str, Any]:
+    def to_flat(self, reports: Callable[[str], bool], with_samples: bool = False) -> dict[str, Any]:
         flat: dict[str, Any] = {}
         for name, group in self.groups.items():
             prefix = f"{name}/" if len(self.groups) > 1 else ""
-            for key, estimate in group.metrics.items():
-                for part, value in _fields(estimate).items() if key in keys else ():
-                    flat[prefix + (key if part == "value" else f"{key}_{part}")] = value
+            flat |= _flattened(prefix, group.metrics, reports)
             flat |= {prefix + key: value for key, value in {**group.counts, "partial": group.partial}.items()}
+        for overall in self.overall:
+            flat |= _flattened(f"{overall.name}/" if overall.name else "", overall.metrics, reports)
         flat |= {"comparable": self.comparable, "signature": self.signature}
         if with_samples:
-            flat["samples"] = [_sample(verdict) | _evidence(verdict) for verdict in self.samples]
+            flat["samples"] = [_sample(verdict) | {"text": None, **verdict.details} for verdict in self.samples]
         return flat
 
 
+def _flattened(prefix: str, metrics: Mapping[str, Estimate], reports: Callable[[str], bool]) -> dict[str, Any]:
+    return {
+        prefix + (key if part == "value" else f"{key}_{part}"): value
+        for key in filter(reports, metrics)
+        for part, value in _fields(metrics[key]).items()
+    }
+
+
 def _fields(estimate: Estimate) -> dict[str, Any]:
-    optional = {"std": estimate.std, "worst": estimate.worst, "best": estimate.best}
-    always = {"value": estimate.value, "n": estimate.n, "ci": estimate.ci and list(estimate.ci)}
-    return always | {key: value for key, value in optional.items() if value is not None}
+    return {"value": estimate.value, "n": estimate.n, "ci": estimate.ci and list(estimate.ci), **estimate.extras}
 
 
 def _sample(verdict: Verdict) -> dict[str, Any]:
@@ -62,9 +82,3 @@ def _sample(verdict: Verdict) -> dict[str, Any]:
         "reason": verdict.reason,
         "flags": list(verdict.flags),
     }
-
-
-def _evidence(verdict: Verdict) -> dict[str, Any]:
-    if verdict.backchannels is None:
-        return {"text": verdict.text}
-    return {"text": verdict.text, "backchannels": [list(span) for span in verdict.backchannels]}

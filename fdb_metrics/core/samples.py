@@ -2,19 +2,36 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from fdb_datasets.annotations import Distribution
 from fdb_datasets.files import StoredFile
 from fdb_metrics.core.spans import Span
 from fdb_metrics.core.words import Words
 
-Status = Literal["scored", "missing", "failed"]
+Status = Literal["scored", "missing", "failed", "unjudged"]
+Metrics = dict[str, int | float | None]  # None: does not apply to this sample. Absent: not known
+
+
+@dataclass(frozen=True)
+class Track:
+    """One speaker's channel. Whatever is None is worked out from the audio."""
+
+    audio: StoredFile | None = None
+    words: Words | None = None
+    speech: tuple[Span, ...] | None = None
+    duration: float | None = None
+    text: str | None = None  # a transcript without times
+    channel: int | None = None  # where the file's layout says which is this speaker's
+
+    @property
+    def is_empty(self) -> bool:
+        return self.audio is None and self.words is None and self.speech is None and self.text is None
 
 
 @dataclass(frozen=True)
 class Reference:
-    """What the benchmark says about a clip."""
+    """What the benchmark says about a sample."""
 
     id: str
     group: str
@@ -22,16 +39,27 @@ class Reference:
     events: tuple[Span, ...] = ()
     distribution: Distribution | None = None
     duration: float | None = None  # of the input
+    context_text: str | None = None
+    event_text: str | None = None
+    user: Track = Track()
+    clean_user: Track = Track()
+    record: Any = None  # what only its benchmark has: v2's goals, IndicFDB's wording, a v3 or Duplex-MPE scenario
+    pacing: str | None = None
+    cluster: str | None = None  # samples that share one are resampled together
+    facets: tuple[str, ...] = ()  # the breakdowns that it belongs to, such as "difficulty=hard"
+    items: Mapping[str, int] = field(default_factory=dict)  # the most it can add to each pooled count
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """What a system produced. Whatever is None is worked out from the audio."""
+    """What a system produced."""
 
-    audio: StoredFile | None = None
-    words: Words | None = None
-    speech: tuple[Span, ...] | None = None
-    duration: float | None = None
+    output: Track = Track()
+    clean: Track = Track()
+    examiner: Track = Track()
+    labels: Any = None  # a judge's verdicts, made elsewhere
+    record: Any = None  # what the runner logged: v2 turns, v3 calls or a Duplex-MPE timeline
+    pacing: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,10 +87,20 @@ class Heard:
 class Finding:
     """The outcome of a task's rules for one sample."""
 
-    metrics: Mapping[str, float | None]
+    metrics: Metrics
     reason: str
     flags: tuple[str, ...] = ()
-    backchannels: tuple[Span, ...] | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)  # JSON values behind the verdict
+    status: Status = "scored"
+
+    def joined(self, other: "Finding") -> "Finding":
+        return Finding(
+            self.metrics | other.metrics,
+            f"{self.reason} {other.reason}".strip(),
+            self.flags + other.flags,
+            {**self.details, **other.details},
+            other.status if self.status == "scored" else self.status,
+        )
 
 
 @dataclass(frozen=True)
@@ -74,8 +112,12 @@ class Verdict:
     reason: str
     metrics: Mapping[str, int | float | None] = field(default_factory=dict)
     flags: tuple[str, ...] = ()
-    text: str | None = None  # the words that were judged
-    backchannels: tuple[Span, ...] | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    cluster: str | None = None
+    facets: tuple[str, ...] = ()
+    items: Mapping[str, int] = field(default_factory=dict)
+    labelled: tuple[str, ...] = ()  # the rubrics for which it came with a label
+    answered: tuple[str, ...] = ()  # those under which it has a verdict
+    unanswered: Mapping[str, str] = field(default_factory=dict)  # by rubric, why it lacks one
     labels: str = ""  # a digest of the reference, for the signature
-    asr: tuple[str, ...] = ()  # where the words came from
-    detector: str | None = None
+    sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # which ASR, detector, judge and so on

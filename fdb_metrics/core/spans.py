@@ -1,17 +1,21 @@
 """Interval arithmetic, in seconds."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from fdb_datasets.annotations import Span
 
-__all__ = ["Span", "cropped", "merged", "overlaps", "padded", "shifted", "total", "without"]
+__all__ = ["Span", "cropped", "merged", "overlaps", "padded", "shifted", "to_the_microsecond", "total", "without"]
 
 
-def merged(spans: Iterable[Span], gap: float = 0.0) -> list[Span]:
+def to_the_microsecond(value: float) -> float:
+    return round(value, 6)
+
+
+def merged(spans: Iterable[Span], gap: float = 0.0, exact: Callable[[float], float] = to_the_microsecond) -> list[Span]:
     """Sorted spans, with neighbours at most `gap` apart joined."""
     joined: list[Span] = []
     for span in sorted(spans):
-        if joined and round(span.start - joined[-1].end, 6) <= gap:
+        if joined and exact(span.start - joined[-1].end) <= gap:
             joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end))
         else:
             joined.append(span)

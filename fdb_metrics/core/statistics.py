@@ -1,24 +1,21 @@
-"""Means with 95% intervals."""
+"""Means with 95% intervals, and paired differences. Both resample whole clusters, never the items inside one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean, pstdev
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from math import fsum
+from typing import Any, NamedTuple
 
 import numpy as np
 
 RESAMPLES = 2000
+_BOOTSTRAP = {"n_resamples": RESAMPLES, "batch": 200, "method": "percentile", "rng": 0}
 
 
-@dataclass(frozen=True)
-class Measure:
-    """A reported number: the mean of one per-sample metric over the samples for which it is defined."""
+class Tally(NamedTuple):
+    """One cluster's share of a mean."""
 
-    key: str
-    of: str
-    is_rate: bool = False
-    better: Literal["lower", "higher"] | None = None  # None marks a diagnostic
-    with_std: bool = False
+    total: float
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -26,36 +23,88 @@ class Estimate:
     value: float | None
     n: int
     ci: tuple[float, float] | None = None
-    std: float | None = None
-    worst: float | None = None  # if every unscored sample had gone against the system
-    best: float | None = None
+    extras: Mapping[str, float] = field(default_factory=dict)  # such as std, p, or the worst and best case
+
+    def plus(self, **extras: float) -> "Estimate":
+        return replace(self, extras={**self.extras, **extras})
+
+    def rounded(self, decimals: int, *extras: str) -> "Estimate":
+        """As an official script prints it."""
+        if self.value is None:
+            return self
+        ci = self.ci and (round(self.ci[0], decimals), round(self.ci[1], decimals))
+        more = {key: round(self.extras[key], decimals) for key in extras if key in self.extras}
+        return replace(self, value=round(self.value, decimals), ci=ci).plus(**more)
 
 
-def estimate(measure: Measure, values: Sequence[float], unscored: int = 0) -> Estimate:
-    worst = best = None
-    if unscored and measure.is_rate and measure.better:
-        low, high = (hits / (len(values) + unscored) for hits in (sum(values), sum(values) + unscored))
-        worst, best = (high, low) if measure.better == "lower" else (low, high)
-    if not values:
-        return Estimate(None, 0, worst=worst, best=best)
-    ci = _wilson(values) if measure.is_rate else _bootstrap(values)
-    return Estimate(fmean(values), len(values), ci, pstdev(values) if measure.with_std else None, worst, best)
+def mean(tallies: Sequence[Tally]) -> float:
+    return fsum(tally.total for tally in tallies) / fsum(tally.weight for tally in tallies)
 
 
-def _wilson(outcomes: Sequence[float]) -> tuple[float, float]:
-    """Unlike a bootstrap, it does not claim certainty when every sample agrees."""
+def interval(tallies: Sequence[Tally], is_rate: bool) -> tuple[float, float] | None:
     from scipy import stats
 
-    low, high = stats.binomtest(int(sum(outcomes)), len(outcomes)).proportion_ci(method="wilson")
-    return float(low), float(high)
-
-
-def _bootstrap(values: Sequence[float]) -> tuple[float, float] | None:
-    from scipy import stats
-
-    if len(values) < 2:
+    value = mean(tallies)
+    if is_rate and (value in (0, 1) or all(tally.weight == 1 for tally in tallies)):
+        # Unlike a bootstrap, Wilson's interval does not claim certainty when every sample agrees.
+        low, high = stats.binomtest(round(value * len(tallies)), len(tallies)).proportion_ci(method="wilson")
+        return float(low), float(high)
+    if len(tallies) < 2:
         return None
-    ordered = sorted(values)  # so that the order of the samples cannot move the interval
-    result = stats.bootstrap([ordered], np.mean, n_resamples=RESAMPLES, batch=200, method="percentile", rng=0)
-    mean = fmean(values)  # rounding can put it an ulp outside an interval of equal values
-    return min(mean, float(result.confidence_interval.low)), max(mean, float(result.confidence_interval.high))
+    totals, weights = np.array(sorted(tallies)).T  # sorted, so that the order of the samples cannot move the interval
+    if (weights == 1).all():
+        return _around(value, stats.bootstrap([totals], np.mean, **_BOOTSTRAP))
+    return _around(value, stats.bootstrap([totals, weights], _ratio, paired=True, **_BOOTSTRAP))
+
+
+def paired_difference(pairs: Sequence[tuple[Tally, Tally]]) -> Estimate:
+    """The second side's mean minus the first's. `p` is McNemar's exact test for yes-or-no outcomes, and otherwise
+    comes from swapping the sides of random pairs. Equal sides give 1."""
+    from scipy import stats
+
+    if not all(any(pair[side].weight for pair in pairs) for side in (0, 1)):
+        return Estimate(None, 0)
+    ordered = sorted(pairs)
+    first, second = np.array(ordered, dtype=float).transpose(1, 2, 0)
+    value = mean([pair[1] for pair in ordered]) - mean([pair[0] for pair in ordered])
+    if len(pairs) < 2:
+        return Estimate(value, 1, extras={"p": 1.0})
+
+    def difference(*columns: Any, axis: int) -> Any:
+        return _ratio(columns[2], columns[3], axis) - _ratio(columns[0], columns[1], axis)
+
+    ci = _around(value, stats.bootstrap([*first, *second], difference, paired=True, **_BOOTSTRAP))
+    if all(tally in ((0, 1), (1, 1)) for pair in pairs for tally in pair):
+        gains, changes = int((second[0] > first[0]).sum()), int((second[0] != first[0]).sum())
+        return Estimate(value, len(pairs), ci, {"p": float(stats.binomtest(gains, changes).pvalue) if changes else 1.0})
+    moved = (np.random.default_rng(0).random((RESAMPLES, len(pairs))) < 0.5) @ (second - first).T
+    swapped = difference(*(first.sum(axis=1) + moved).T[..., None], *(second.sum(axis=1) - moved).T[..., None], axis=1)
+    as_large = int((np.abs(swapped) >= abs(value) - 1e-12).sum())
+    return Estimate(value, len(pairs), ci, {"p": (as_large + 1) / (RESAMPLES + 1)})
+
+
+def mean_of_rates(rates: Sequence[Estimate], scale: float = 1.0) -> Estimate:
+    """The plain mean of independent rates. Its interval combines theirs (Zou and Donner's MOVER)."""
+    values, lows, highs = np.array([(rate.value, *(rate.ci or (0.0, 1.0))) for rate in rates], float).T * scale
+    value = float(values.mean())
+    below, above = (float(np.linalg.norm(values - edges)) / len(rates) for edges in (lows, highs))
+    found = Estimate(value, sum(rate.n for rate in rates), (value - below, value + above))
+    if not any("worst" in rate.extras for rate in rates):
+        return found
+    cases = {case: [rate.extras.get(case, rate.value or 0.0) for rate in rates] for case in ("worst", "best")}
+    return found.plus(**{case: scale * fsum(values) / len(values) for case, values in cases.items()})
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    adjusted = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)[np.argsort(order)].tolist()
+
+
+def _ratio(totals: Any, weights: Any, axis: int) -> Any:
+    return totals.sum(axis) / np.maximum(weights.sum(axis), 1e-300)  # a resample can hold no item at all
+
+
+def _around(value: float, result: Any) -> tuple[float, float]:
+    """Rounding can put a mean an ulp outside an interval of equal values."""
+    return min(value, float(result.confidence_interval.low)), max(value, float(result.confidence_interval.high))

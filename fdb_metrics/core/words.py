@@ -5,7 +5,17 @@ from collections.abc import Iterable, Sequence
 from fdb_datasets.transcripts import Word
 from fdb_metrics.core.spans import Span
 
-__all__ = ["Word", "Words", "filled_from_speech", "quoted", "shifted_words", "timed", "word_spans"]
+__all__ = [
+    "Word",
+    "Words",
+    "filled_from_speech",
+    "quoted",
+    "shifted_words",
+    "spoken_text",
+    "timed",
+    "utterances",
+    "word_spans",
+]
 
 Words = tuple[Word, ...]
 
@@ -52,4 +62,19 @@ def shifted_words(words: Iterable[Word], seconds: float) -> Words:
 
 
 def quoted(words: Sequence[Word], limit: int = 8) -> str:
-    return '"' + " ".join(word.text for word in words[:limit]) + (' ..."' if len(words) > limit else '"')
+    return '"' + spoken_text(words[:limit]) + (' ..."' if len(words) > limit else '"')
+
+
+def spoken_text(words: Iterable[Word]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def utterances(words: Sequence[Word], gap: float) -> list[tuple[Span, Words]]:
+    """The words in runs, split wherever the silence between two is longer than `gap`."""
+    runs: list[tuple[Span, Words]] = []
+    for word, span in zip(words, word_spans(words), strict=True):
+        if runs and span.start - runs[-1][0].end <= gap:
+            runs[-1] = (Span(runs[-1][0].start, span.end), (*runs[-1][1], word))
+        else:
+            runs.append((span, (word,)))
+    return runs

@@ -8,7 +8,19 @@ import wrapt
 
 from fdb_datasets import __version__
 
-NAMES = ("fdb_takeover", "fdb_latency", "fdb_backchannel", "fdb_interruption")
+NAMES = (
+    "fdb_takeover",
+    "fdb_latency",
+    "fdb_backchannel",
+    "fdb_interruption",
+    "fdb_overlap_behavior",
+    "fdb_overlap_latency",
+    "fdb_prosody",
+    "fdb_dialogue",
+    "fdb_tool_use",
+    "indic_fdb",
+    "duplex_mpe",
+)
 
 
 @cache

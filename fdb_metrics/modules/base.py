@@ -13,22 +13,22 @@ import datasets
 import evaluate
 import msgspec
 
-from fdb_datasets.citations import FDB_V1
+from fdb_datasets import citations
 from fdb_datasets.errors import BadInput
 from fdb_metrics.core.options import Options, parse_options
-from fdb_metrics.core.protocols import protocol_for
 from fdb_metrics.core.samples import Verdict
 from fdb_metrics.modules.pairing import Pairs
-from fdb_metrics.modules.references import Scope
+from fdb_metrics.modules.scope import Scope
 from fdb_metrics.scoring.summary import summarise, warn_of_gaps
 from fdb_metrics.scoring.verdicts import find_verdicts
+from fdb_metrics.tasks import TASKS
 
-__all__ = ["ClipMetric", "Scope"]
+__all__ = ["Metric", "Scope", "citations", "keys_of"]
 
 _INPUTS = """
 Args:
     predictions: per sample, audio (a path, {array, sampling_rate} or (tensor, rate)), a word-timed transcript
-        ({text, chunks}), a dict of id, audio, transcript, speech and duration, or None for no output.
+        ({text, chunks}), a dict of those and the fields on the metric's card, or None for no output.
     references: dataset rows, or dicts with the columns that the metric reads.
     return_samples: also return each sample's verdict and reason.
     Options: {options}.
@@ -37,7 +37,11 @@ Returns:
 """
 
 
-class ClipMetric(evaluate.Metric, abc.ABC):
+def keys_of(*tasks: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(measure.key for task in tasks for measure in TASKS[task].measures))
+
+
+class Metric(evaluate.Metric, abc.ABC):
     @property
     @abc.abstractmethod
     def scope(self) -> Scope: ...
@@ -57,7 +61,7 @@ class ClipMetric(evaluate.Metric, abc.ABC):
         inputs = _INPUTS.replace("{options}", ", ".join(Options.__annotations__))
         return evaluate.MetricInfo(
             description=type(self).__doc__,
-            citation=FDB_V1,
+            citation=self.scope.citation,
             inputs_description=inputs.replace("{keys}", ", ".join(self.scope.keys)),
             features=datasets.Features(predictions=datasets.Value("string"), references=datasets.Value("string")),
         )
@@ -83,12 +87,12 @@ class ClipMetric(evaluate.Metric, abc.ABC):
         """Score the samples given here and those added before. After an error, a bare call tries them again."""
         try:
             return_samples = bool(given.pop("return_samples", False))
-            options = parse_options(given)
+            options = parse_options(given | {"prosody": self.scope.prosody})
             if predictions is not None or references is not None:
                 self.add_batch(predictions=predictions, references=references)
             if not self._pairs.cases and self.num_process == 1:
                 raise BadInput("There is nothing to score: pass predictions and references, or add() some first.")
-            (verdicts,) = find_verdicts(self._pairs.cases, options, [protocol_for(options)], stop_on_stereo=True)
+            (verdicts,) = find_verdicts(self._pairs.cases, [options], self.scope.reports, stop_on_stereo=True)
             encoded = [json.dumps(msgspec.to_builtins(verdict)) for verdict in verdicts]
             super().add_batch(predictions=encoded, references=[""] * len(encoded))
             result = super().compute(options=options, return_samples=return_samples)
@@ -100,5 +104,5 @@ class ClipMetric(evaluate.Metric, abc.ABC):
 
     def _compute(self, predictions: list[str], references: Any, options: Options, return_samples: bool) -> Any:
         result = summarise([msgspec.convert(json.loads(verdict), Verdict) for verdict in predictions], options)
-        warn_of_gaps(result, self.scope.keys)
-        return result.to_flat(self.scope.keys, return_samples)
+        warn_of_gaps(result, self.scope.reports)
+        return result.to_flat(self.scope.reports, return_samples)

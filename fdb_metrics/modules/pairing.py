@@ -11,9 +11,10 @@ import datasets
 from fdb_datasets.errors import BadInput
 from fdb_datasets.files import blaming
 from fdb_metrics.core.samples import Case, Prediction, Reference, Unscorable
+from fdb_metrics.modules.fitting import fitted
 from fdb_metrics.modules.predictions import Spool, parse_prediction
-from fdb_metrics.modules.references import Scope, parse_reference, slim_row
-from fdb_metrics.tasks import TASKS
+from fdb_metrics.modules.references import parse_reference, slim_row
+from fdb_metrics.modules.scope import Scope
 
 Identified = tuple[str | None, Prediction | Unscorable]
 
@@ -38,13 +39,13 @@ class Pairs:
         self._scope = scope
         self.cases: list[Case] = []
         self._spools: set[Spool] = set()  # their files last as long as they do
-        self._paired_ids: set[str] = set()
+        self._paired_ids: set[tuple[str, str | None]] = set()
 
     def add(self, predictions: Any, references: Any) -> None:
         """All of the batch or, on an error, none of it."""
-        rows = _read("references", references).items
+        rows = _read("references", references)
         parsed = []
-        for index, row in enumerate(rows):
+        for index, row in enumerate(rows.items):
             with blaming(f"references[{index}]"):
                 parsed.append(parse_reference(row, self._scope))
         outputs = _read("predictions", predictions)
@@ -56,28 +57,18 @@ class Pairs:
                 "Pass None for a sample that has no output, so that it is counted as missing."
             )
         ordered = _in_reference_order(outputs.items, parsed)
-        ids = Counter(output_id for output_id, _ in ordered if output_id is not None)
-        if repeated := [name for name, count in ids.items() if count > 1 or name in self._paired_ids]:
-            raise BadInput(f"The id {repeated[0]!r} occurs more than once.")
         cases = []
         for position, (reference, (output_id, prediction)) in enumerate(zip(parsed, ordered, strict=True)):
             name = reference.id or output_id or str(len(self.cases) + position)
             with blaming(f"prediction {name!r}"):
-                self._check_sufficient(prediction, reference)
-            cases.append(Case(replace(reference, id=name), prediction))
+                cases.append(fitted(replace(reference, id=name), prediction, self._scope))
+        named = zip(ordered, cases, strict=True)
+        ids = Counter((output_id, case.reference.pacing) for (output_id, _), case in named if output_id is not None)
+        if repeated := [key for key, count in ids.items() if count > 1 or key in self._paired_ids]:
+            raise BadInput(f"The id {repeated[0][0]!r} occurs more than once.")
         self.cases += cases
         self._paired_ids.update(ids)
-        self._spools.add(outputs.spool)
-
-    def _check_sufficient(self, prediction: Prediction | Unscorable, reference: Reference) -> None:
-        if isinstance(prediction, Unscorable) or prediction.audio:
-            return
-        if prediction.words is None and prediction.speech:
-            raise BadInput("it needs 'audio' or a 'transcript' beside 'speech', because takeovers depend on words")
-        if TASKS[reference.task].needs_speech and prediction.speech is None:
-            raise BadInput("the backchannel task needs 'audio', or 'speech' and 'duration' beside the transcript")
-        if "frequency" in self._scope.keys and prediction.duration is None:
-            raise BadInput("frequency and JSD need the output's 'duration' when there is no 'audio'")
+        self._spools |= {outputs.spool, rows.spool}
 
 
 def _read(side: str, source: Any) -> _Read:
@@ -86,7 +77,7 @@ def _read(side: str, source: Any) -> _Read:
     read = _Read(source if isinstance(source, Iterator) else None)
     for index, item in enumerate(_rows(side, source)):
         with blaming(f"{side}[{index}]"):
-            read.items.append(slim_row(item) if side == "references" else _identified(item, read.spool))
+            read.items.append(slim_row(item, read.spool) if side == "references" else _identified(item, read.spool))
     if read.source is not None:
         _last_iterator[side] = read
     return read
@@ -96,10 +87,8 @@ def _rows(side: str, source: Any) -> Iterable[Any]:
     if isinstance(source, datasets.DatasetDict | datasets.IterableDatasetDict):
         return (row for split in source.values() for row in _rows(side, split))
     if isinstance(source, datasets.Dataset | datasets.IterableDataset):
-        features = source.features or {}
-        if side == "references" and "duration" in features:  # no metric listens to the input
-            source = source.remove_columns([name for name in features if isinstance(features[name], datasets.Audio)])
-        return source.with_format(None)  # NumPy and torch formats would round the times to float32
+        plain = source.with_format(None)  # NumPy and torch formats would round the times to float32
+        return _undecoded(plain) if side == "references" and source.features else plain
     if isinstance(source, Mapping) and source and all(isinstance(column, list) for column in source.values()):
         return (dict(zip(source, row, strict=True)) for row in zip(*source.values(), strict=True))  # as data[:8] gives
     if isinstance(source, Mapping | str | bytes | os.PathLike) or not isinstance(source, Iterable):
@@ -107,8 +96,15 @@ def _rows(side: str, source: Any) -> Iterable[Any]:
     return source
 
 
+def _undecoded(source: Any) -> Iterable[Any]:
+    """Few metrics listen to the input, and those decode it only if the cache cannot answer."""
+    if isinstance(source, datasets.IterableDataset):
+        return source.decode(False)
+    return (row for table in source.with_format("arrow").iter(16) for row in table.to_pylist())
+
+
 def _identified(value: Any, spool: Spool) -> Identified:
-    output_id = value.get("id") if isinstance(value, Mapping) else None
+    output_id = value.get("id", value.get("scenario_id")) if isinstance(value, Mapping) else None
     return None if output_id is None else str(output_id), parse_prediction(value, spool)
 
 
@@ -116,7 +112,7 @@ def _in_reference_order(outputs: list[Identified], references: list[Reference]) 
     """By id where both sides have one. Predictions without one fill the remaining places in order."""
     named = [reference.id for reference in references if reference.id]
     by_id = {output[0]: output for output in outputs if output[0] is not None}
-    if not (named and by_id):
+    if not (named and by_id) or [output[0] for output in outputs] == named:
         return outputs
     unnamed = [output for output in outputs if output[0] is None]
     if len(by_id) + len(unnamed) < len(outputs) or len(set(named)) < len(named):

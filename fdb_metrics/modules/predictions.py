@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,11 +20,15 @@ from fdb_datasets.files import StoredFile
 from fdb_datasets.layout import AUDIO_SUFFIXES
 from fdb_datasets.transcripts import parse_transcript
 from fdb_datasets.values import checked
-from fdb_metrics.core.samples import Prediction, Unscorable
+from fdb_metrics.core.samples import Prediction, Track, Unscorable
 from fdb_metrics.core.spans import Span
-from fdb_metrics.core.words import Words
+from fdb_metrics.tasks.dialogue.conversation import parse_lines
+from fdb_metrics.tasks.mpe.timeline import parse_timeline
+from fdb_metrics.tasks.tool_use.log import parse_log, parse_reply
 
-FIELDS = ("audio", "transcript", "speech", "duration")
+FIELDS = ("audio", "transcript", "speech", "duration", "clean", "examiner", "tool_calls", "timeline", "labels")
+_TRACKS = ("audio", "clean", "examiner", "labels")
+_LOG_FIELDS = ("tool_calls", "actual_tool_calls", "example_id")
 Duration = Annotated[float, Meta(gt=0, le=3600)]
 
 _FORMS = (
@@ -47,31 +52,68 @@ class Spool:
         return StoredFile(path)
 
 
+class _Absent(Exception):
+    """A file that is absent or broken is that sample's outcome, not an error."""
+
+
 def parse_prediction(value: Any, spool: Spool) -> Prediction | Unscorable:
-    """A malformed value is an error. A file that is absent or broken is that sample's outcome."""
     fields = _as_fields(value)
-    sound, transcript, speech, duration = (fields.get(name) for name in FIELDS)
-    if sound is None and transcript is None and speech is None:
+    if all(
+        fields.get(name) is None for name in (*FIELDS, *_LOG_FIELDS) if name not in ("duration", "clean", "examiner")
+    ):
         return Unscorable("missing", "There is no output for this sample.")
-    file = None if sound is None else _audio_file(sound, spool)
-    transcript_file = _file(transcript) if isinstance(transcript, str | os.PathLike) else None
+    try:
+        output, clean, examiner = (
+            _track(part, spool) for part in (fields, fields.get("clean"), fields.get("examiner"))
+        )
+        record = _record(fields)
+    except _Absent as absent:
+        return Unscorable(*absent.args)
+    if "example_id" in fields or "asr_chunks" in fields:  # an official v3 result
+        output = replace(
+            parse_reply({name: fields.get(name) for name in ("transcript", "asr_chunks")}), audio=output.audio
+        )
+    pacing = checked(fields.get("pacing"), str | None, "the name of a pacing")
+    return Prediction(output, clean, examiner, fields.get("labels"), record, pacing)
+
+
+def _record(fields: Mapping[str, Any]) -> Any:
+    if fields.get("timeline") is not None:
+        try:
+            return parse_timeline(fields["timeline"])
+        except BadInput as error:
+            raise _Absent("failed", str(error)) from error
+    if any(fields.get(name) is not None for name in _LOG_FIELDS):
+        return parse_log({name: value for name, value in fields.items() if name not in _TRACKS})
+    return None if fields.get("transcripts") is None else parse_lines(fields["transcripts"])
+
+
+def _track(value: Any, spool: Spool) -> Track:
+    sound, transcript, speech, duration = (_as_fields(value).get(name) for name in FIELDS[:4])
+    file = None if sound is None else audio_file(sound, spool)
+    is_path = isinstance(transcript, os.PathLike) or (
+        isinstance(transcript, str) and transcript.lower().endswith(".json")
+    )
+    transcript_file = _file(str(transcript)) if is_path else None
     for named in (file, transcript_file):
         if named and not named.path.exists():
-            return Unscorable("missing", f"{named} does not exist.")
-    words: Words | None
-    if transcript_file:
-        try:
-            words = transcript_file.parse_json(parse_transcript)
-        except BadInput as error:
-            return Unscorable("failed", str(error))
-    else:
-        words = None if transcript is None else parse_transcript(transcript)
-    return Prediction(
+            raise _Absent("missing", f"{named} does not exist.")
+    track = Track(
         file,
-        words,
-        None if speech is None else _speech(speech),
+        None,
+        None if speech is None else parse_speech(speech),
         checked(duration, Duration | None, "a duration in seconds"),
     )
+    if transcript_file:
+        try:
+            return replace(track, words=transcript_file.parse_json(parse_transcript))
+        except BadInput as error:
+            raise _Absent("failed", str(error)) from error
+    if isinstance(transcript, Mapping) and transcript.keys() == {"text"}:
+        transcript = checked(transcript["text"], str, "text")
+    if isinstance(transcript, str):
+        return replace(track, text=transcript)
+    return track if transcript is None else replace(track, words=parse_transcript(transcript))
 
 
 def _as_fields(value: Any) -> Mapping[str, Any]:
@@ -87,7 +129,9 @@ def _as_fields(value: Any) -> Mapping[str, Any]:
         return {**value, "transcript": {"chunks": value["chunks"]}}
     if "audio" not in value and not value.keys().isdisjoint({"array", "bytes", "path"}):
         return {**value, "audio": value}
-    if value.keys().isdisjoint(FIELDS) and value.keys() - {"id"}:
+    if "rows" in value and "timeline" not in value:  # a record of Duplex-MPE's report
+        return {"timeline": {name: item for name, item in value.items() if name not in _TRACKS}, **value}
+    if value.keys().isdisjoint((*FIELDS, *_LOG_FIELDS)) and value.keys() - {"id", "pacing"}:
         raise BadInput(f"a dict with the keys {list(value)} is not a prediction. {_FORMS}")
     return value
 
@@ -98,7 +142,7 @@ def _file(path: str | os.PathLike[str]) -> StoredFile:
     return StoredFile(Path(path).expanduser().absolute())
 
 
-def _audio_file(value: Any, spool: Spool) -> StoredFile:
+def audio_file(value: Any, spool: Spool) -> StoredFile:
     if isinstance(value, str | os.PathLike):
         return _file(value)
     if isinstance(value, bytes):
@@ -108,7 +152,7 @@ def _audio_file(value: Any, spool: Spool) -> StoredFile:
         value = (decoded.data, decoded.sample_rate)
     if isinstance(value, Mapping):
         if value.get("array") is None:
-            return _audio_file(value.get("bytes") or value.get("path"), spool)
+            return audio_file(value.get("bytes") or value.get("path"), spool)
         channels = getattr(value, "channels", None)
         value = (value["array"] if channels is None else channels, value.get("sampling_rate"))
     if not (isinstance(value, tuple) and len(value) == 2):
@@ -117,7 +161,7 @@ def _audio_file(value: Any, spool: Spool) -> StoredFile:
     return spool.keep(audio.encode(audio.from_array(value[0]), rate))
 
 
-def _speech(value: Any) -> tuple[Span, ...]:
+def parse_speech(value: Any) -> tuple[Span, ...]:
     speech = parse_spans(value)
     if backwards := [span for span in speech if span.end < span.start]:
         raise BadInput(f"the speech span {list(backwards[0])} ends before it starts")

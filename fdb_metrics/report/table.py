@@ -1,7 +1,7 @@
 """The result as a table for the terminal."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 
 from rich import box
 from rich.console import Console
@@ -11,6 +11,7 @@ from rich.text import Text
 from fdb_metrics.core.results import Group, Result
 from fdb_metrics.core.statistics import Estimate
 from fdb_metrics.tasks import TASKS
+from fdb_metrics.tasks.overlap import prosody
 
 ARROWS = {"lower": " ↓", "higher": " ↑", None: ""}
 
@@ -18,16 +19,24 @@ ARROWS = {"lower": " ↓", "higher": " ↑", None: ""}
 def print_result(result: Result, official: Result | None = None, per_sample: bool = False) -> None:
     """`official` is shown beside each figure that it changes."""
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-    differs = official is not None and any(
-        _official_cell(group.metrics[key], official.groups[name].metrics[key])
-        for name, group in result.groups.items()
-        for key in group.metrics
-    )
+    beside = {
+        name: _official_cells(group, official.groups.get(name)) for name, group in result.groups.items() if official
+    }
+    differs = any(beside.values())
     for name, group in result.groups.items():
         console.print(Text.assemble((printable(name), "bold"), "  ", _counts(group)))
-        console.print(_table(group, official.groups[name] if official and differs else None))
-        for line in _bounds(group):
+        console.print(_measures(group, beside[name] if differs else None))
+        for line in _bounds(group.metrics):
             console.print(line)
+        for table in (*_breakdowns(group), *_prosody(group)):
+            console.print()
+            console.print(table)
+        console.print()
+    for overall in result.overall:
+        console.print(
+            Text.assemble((printable(overall.name or "overall"), "bold"), f"  across {len(overall.groups)} groups")
+        )
+        console.print(_overall(overall.metrics))
         console.print()
     for verdict in result.samples if per_sample else ():
         console.print(printable(f"{verdict.id} [{verdict.status}] {verdict.reason}"))
@@ -47,20 +56,82 @@ def _counts(group: Group) -> str:
     return ", ".join(parts) + (" (partial)" if group.partial else "")
 
 
-def _table(group: Group, official: Group | None) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="none")
-    table.add_column("metric", min_width=22)
-    for heading, width in {"value": 6, "95% interval": 16, "n": 3, **({"official": 8} if official else {})}.items():
-        table.add_column(heading, justify="right", min_width=width)
-    for measure in sorted(TASKS[group.task].measures, key=lambda measure: measure.better is None):
+def _table(first: str, columns: Mapping[str, int]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="none", pad_edge=True, collapse_padding=True)
+    table.add_column(first, min_width=22, no_wrap=True)
+    for heading, width in columns.items():
+        table.add_column(heading, justify="right", min_width=width, overflow="fold")
+    return table
+
+
+def _measures(group: Group, official: Mapping[str, str] | None) -> Table:
+    table = _table("metric", {"value": 6, "95% interval": 16, "n": 3, **({} if official is None else {"official": 8})})
+    for measure in sorted(TASKS[group.task].measures, key=lambda measure: measure.is_diagnostic):
         found = group.metrics[measure.key]
-        beside = [_official_cell(found, official.metrics[measure.key])] if official else []
-        if found.n or measure.better or any(beside):
-            interval = f"{found.ci[0]:.3f} to {found.ci[1]:.3f}" if found.ci else ""
-            label = measure.key + ARROWS[measure.better] if measure.better else f"  {measure.key}"
+        beside = [] if official is None else [official.get(measure.key, "")]
+        if found.n or any(beside) or not (measure.is_diagnostic or measure.judged):
+            label = f"  {measure.key}" if measure.is_diagnostic else measure.key + ARROWS[measure.better]
+            style = "dim" if measure.is_diagnostic else None
+            table.add_row(label, _value(found), _interval(found), str(found.n), *beside, style=style)
+    return table
+
+
+def _official_cells(group: Group, official: Group | None) -> dict[str, str]:
+    """It sends no request of its own, so it is silent on figures for which it has fewer verdicts or samples."""
+    if official is None or official.counts["failed"] > group.counts["failed"]:
+        return {}
+    lacks_verdicts = official.counts["unjudged"] > group.counts["unjudged"]
+    keys = [
+        measure.key
+        for measure in TASKS[group.task].measures
+        if not (lacks_verdicts and (measure.judged or measure.pending))
+    ]
+    return {
+        key: _value(official.metrics[key])
+        for key in keys
+        if _value(official.metrics[key]) != _value(group.metrics[key])
+    }
+
+
+def _breakdowns(group: Group) -> Iterator[Table]:
+    """A row for each bin or facet, and a column for each main figure."""
+    main = {measure.key for measure in TASKS[group.task].measures if not measure.is_diagnostic}
+    rows: dict[str, dict[str, Estimate]] = defaultdict(dict)
+    for key, found in group.metrics.items():
+        name, bracket, facet = key.partition("[")
+        if bracket and name in main and found.n and name != "argument_accuracy_judged":
+            rows[facet.removesuffix("]")][name] = found
+    if columns := list(dict.fromkeys(name for row in rows.values() for name in row)):
+        table = _table("breakdown", dict.fromkeys(["n", *columns], 3))
+        for facet, row in rows.items():
+            cells = (_value(row[name]) if name in row else "" for name in columns)
+            table.add_row(printable(facet), str(next(iter(row.values())).n), *cells)
+        yield table
+
+
+def _prosody(group: Group) -> Iterator[Table]:
+    features = [key.removesuffix("_after") for key in group.metrics if key.endswith("_after")]
+    if features:
+        table = _table("prosody", dict.fromkeys([*prosody.PARTS, "p vs before", "p vs clean"], 6))
+        for feature in features:
+            tests = (group.metrics[f"{feature}_after_vs_{other}"].extras.get("p_holm") for other in ("before", "clean"))
             table.add_row(
-                label, _value(found), interval, str(found.n), *beside, style=None if measure.better else "dim"
+                printable(feature),
+                *(_value(group.metrics[f"{feature}_{part}"]) for part in prosody.PARTS),
+                *map(_p, tests),
             )
+        yield table
+
+
+def _overall(metrics: Mapping[str, Estimate]) -> Table:
+    has_tests = any("p" in found.extras for found in metrics.values())
+    table = _table(
+        "implicit - explicit" if has_tests else "metric",
+        {"value": 6, "95% interval": 16, "n": 3, **({"p": 5} if has_tests else {})},
+    )
+    for key, found in metrics.items():
+        tested = [_p(found.extras.get("p"))] if has_tests else []
+        table.add_row(key.removesuffix("_difference"), _value(found), _interval(found), str(found.n), *tested)
     return table
 
 
@@ -68,27 +139,42 @@ def _value(found: Estimate) -> str:
     return "-" if found.value is None else f"{found.value:.3f}"
 
 
-def _official_cell(found: Estimate, official: Estimate) -> str:
-    return _value(official) if _value(official) != _value(found) else ""
+def _interval(found: Estimate) -> str:
+    return f"{found.ci[0]:.3f} to {found.ci[1]:.3f}" if found.ci else ""
 
 
-def _bounds(group: Group) -> Iterator[str]:
-    for key, found in group.metrics.items():
-        if found.worst is not None:
-            yield f" Counting the unscored samples, {key} is {found.worst:.3f} at worst and {found.best:.3f} at best."
+def _p(value: float | None) -> str:
+    return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def _bounds(metrics: Mapping[str, Estimate]) -> Iterator[str]:
+    for key, found in metrics.items():
+        if "worst" in found.extras and "[" not in key and (found.n or not key.endswith(("_judged", "correct_rate"))):
+            worst, best = found.extras["worst"], found.extras["best"]
+            yield f" Counting the unscored samples, {key} is {worst:.3f} at worst and {best:.3f} at best."
 
 
 def _notes(result: Result, shows_official: bool, per_sample: bool) -> Iterator[str]:
     yield "Indented rows are diagnostics. Partial: fewer samples than the release has."
     if shows_official:
         yield "official: the figure by the official scripts' arithmetic, where it differs."
-    if any("rating" in group.metrics for group in result.groups.values()):
-        yield "rating needs a judge, which this version does not have."
+    if any("wpm_after" in group.metrics for group in result.groups.values()):
+        yield "p: paired t-test of after against the other part, over C_RESPOND samples, with Holm's correction."
+    unjudged = {
+        measure.key: None
+        for group in result.groups.values()
+        for measure in TASKS[group.task].measures
+        if (measure.judged or measure.pending)
+        and not measure.is_diagnostic
+        and group.metrics[measure.key].value is None
+    }
+    if unjudged and "|judge:none|" in result.signature:
+        yield f"A judge (--judge) or labels (--labels) would add: {', '.join(unjudged)}."
     if flags := Counter(flag for verdict in result.samples for flag in verdict.flags):
         advice = "" if per_sample else " (--samples gives each verdict's reason)"
         yield "Flagged: " + ", ".join(f"{flag} {count}" for flag, count in sorted(flags.items())) + advice
     if result.comparable:
         yield "Comparable with the published v1.0 tables."
     else:
-        yield "Not comparable with published tables: they use every sample, the official protocol and Parakeet v2."
+        yield "Not comparable with published tables: those use the whole release, the official protocol, ASR and judge."
     yield f"Signature: {result.signature}"

@@ -7,29 +7,33 @@ from typing import Any
 
 from fdb_datasets.local import existing_path
 from fdb_metrics.core.options import Options, parse_options
-from fdb_metrics.core.protocols import protocol_for
 from fdb_metrics.core.results import Result
-from fdb_metrics.runs.official_layout import read_cases
+from fdb_metrics.runs.layouts import read_cases
 from fdb_metrics.scoring.summary import summarise, warn_of_gaps
 from fdb_metrics.scoring.verdicts import find_verdicts
 
 AnyPath = str | os.PathLike[str]
 
 
-def score_folder(folder: AnyPath, data: AnyPath | Sequence[AnyPath] = (), **options: Any) -> Result:
+def score_folder(
+    folder: AnyPath, data: AnyPath | Sequence[AnyPath] = (), labels: AnyPath | None = None, **options: Any
+) -> Result:
     """What `fdb score` does. `options` are those of the metrics' `compute`. Nothing is written into `folder`."""
     parsed = parse_options(options)
-    return score_under([parsed.protocol], folder, data, parsed)[0]
+    return score_under([parsed.protocol], folder, data, labels, parsed)[0]
 
 
 def score_under(
-    protocols: Sequence[Any], folder: AnyPath, data: AnyPath | Sequence[AnyPath], options: Options
+    protocols: Sequence[Any],
+    folder: AnyPath,
+    data: AnyPath | Sequence[AnyPath],
+    labels: AnyPath | None,
+    options: Options,
 ) -> list[Result]:
     """One result per named protocol."""
     roots = [existing_path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data or ())]
-    cases = read_cases(existing_path(folder), roots, options.retranscribe)
+    cases = read_cases(existing_path(folder), roots, options, None if labels is None else existing_path(labels))
     variants = [replace(options, protocol=name) for name in protocols]
-    verdicts = find_verdicts(cases, options, [protocol_for(variant) for variant in variants])
-    results = [summarise(*pair) for pair in zip(verdicts, variants, strict=True)]
+    results = [summarise(*pair) for pair in zip(find_verdicts(cases, variants), variants, strict=True)]
     warn_of_gaps(results[0])
     return results

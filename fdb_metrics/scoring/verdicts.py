@@ -1,83 +1,143 @@
-"""A verdict for every case, with the clips spread over the cores."""
+"""A verdict for every case: listening spread over the cores, then the judge's questions in as few rounds as can be."""
 
-import sys
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-
-from tqdm.auto import tqdm
+from typing import Any
 
 from fdb_datasets.errors import BadInput
-from fdb_metrics.backends.listener import Listener
+from fdb_metrics.backends.judges.panel import Answer, Panel
+from fdb_metrics.backends.listener import Listener, Playback
 from fdb_metrics.backends.recording import AmbiguousChannels
-from fdb_metrics.backends.threads import worker_count
+from fdb_metrics.backends.threads import run_all, worker_count
 from fdb_metrics.core.options import Options
-from fdb_metrics.core.protocols import Protocol
-from fdb_metrics.core.samples import Case, Prediction, Unscorable, Verdict
+from fdb_metrics.core.questions import Inquiry, Question
+from fdb_metrics.core.samples import Case, Finding, Prediction, Reference, Unscorable, Verdict
 from fdb_metrics.core.signature import labels_digest
-from fdb_metrics.scoring.evidence import Evidence
+from fdb_metrics.scoring.evidence import Trail
+from fdb_metrics.scoring.examiners import EXAMINERS
+from fdb_metrics.scoring.hearing import Hearing
 from fdb_metrics.tasks import TASKS
 
 
+@dataclass
+class _Proceeding:
+    """One sample under one protocol, on its way to a finding."""
+
+    state: Finding | Inquiry
+    trail: Trail = field(default_factory=Trail)
+    questions: list[Question] = field(default_factory=list)
+    labelled: set[str] = field(default_factory=set)
+    answered: set[str] = field(default_factory=set)
+    unanswered: dict[str, str] = field(default_factory=dict)
+
+    def advance(self, answers: list[Answer] | None = None) -> None:
+        for question, answer in zip(self.questions, answers or (), strict=True):
+            if answer.problem:
+                self.unanswered[question.rubric] = answer.problem
+            else:
+                self.answered.add(question.rubric)
+            if question.label is not None:
+                self.labelled.add(question.rubric)
+            for kind, name in answer.sources.items():
+                self.trail.sources[kind].add(name)
+        if not isinstance(self.state, Finding):
+            verdicts: Any = None if answers is None else [answer.verdict for answer in answers]
+            try:
+                self.questions = self.state.send(verdicts)
+            except StopIteration as finished:
+                self.state, self.questions = finished.value, []
+
+    def verdict(self, reference: Reference, digest: str) -> Verdict:
+        finding, notes = self.state, self.trail.notes
+        assert isinstance(finding, Finding)
+        if reference.pacing:
+            self.trail.sources["pacing"].add(reference.pacing)
+        return Verdict(
+            reference.id,
+            reference.group,
+            reference.task,
+            finding.status,
+            " ".join([finding.reason, *notes.values()]).strip(),
+            finding.metrics,
+            (*notes, *finding.flags),
+            finding.details,
+            reference.cluster,
+            reference.facets,
+            reference.items,
+            tuple(sorted(self.labelled)),
+            tuple(sorted(self.answered)),
+            self.unanswered,
+            digest,
+            {kind: tuple(sorted(names)) for kind, names in self.trail.sources.items()},
+        )
+
+
 def find_verdicts(
-    cases: Sequence[Case], options: Options, protocols: Sequence[Protocol], stop_on_stereo: bool = False
+    cases: Sequence[Case],
+    variants: Sequence[Options],
+    wants: Callable[[str], bool] = lambda key: True,
+    stop_on_stereo: bool = False,
 ) -> list[list[Verdict]]:
-    """One list per protocol, in the order of `cases`. The protocols share one pass of listening."""
+    """One list per variant of the options, in the order of `cases`. The variants differ in protocol alone, and share
+    one pass of listening. Only the first may send requests to the judge."""
+    options = variants[0]
+    panel = Panel(
+        options, {rubric for name in {case.reference.task for case in cases} for rubric in TASKS[name].rubrics}
+    )
     listener = Listener(options)
-    examine = partial(_verdicts_of, listener=listener, protocols=protocols, stop_on_stereo=stop_on_stereo)
+    begin = partial(_begin, variants=variants, wants=wants, listener=listener, stop_on_stereo=stop_on_stereo)
     sizes = {index: size for index, case in enumerate(cases) if (size := _audio_size(case)) is not None}
     with_audio = sorted(sizes, key=sizes.__getitem__, reverse=True)  # so that no core ends up alone with a long clip
     if with_audio and options.asr is not None:
         _ = listener.recogniser  # a mistyped name should stop the run now, not at the first clip that needs it
-    pool = ThreadPoolExecutor(worker_count())
-    try:
-        futures = {index: pool.submit(examine, cases[index]) for index in with_audio}
-        for future in _with_progress(list(futures.values())):
-            future.result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    found = [futures[index].result() if index in futures else examine(case) for index, case in enumerate(cases)]
-    return [[verdicts[position] for verdicts in found] for position in range(len(protocols))]
+    jobs = [partial(begin, cases[index]) for index in with_audio]
+    heard = dict(zip(with_audio, run_all(jobs, worker_count(), "Listening", "clip"), strict=True))
+    begun = [heard[index] if index in heard else begin(case) for index, case in enumerate(cases)]
 
-
-def _with_progress(futures: list[Future[list[Verdict]]]) -> Iterable[Future[list[Verdict]]]:
-    delay, pace = (0, 0.2) if sys.stderr.isatty() else (2, 5)  # a log file should not fill up with bars
-    finished = as_completed(futures)
-    return tqdm(
-        finished, "Listening", len(futures), False, unit="clip", delay=delay, mininterval=pace, disable=not futures
-    )
+    digests = [labels_digest(case.reference) for case in cases]
+    verdicts = []
+    for position in range(len(variants)):
+        proceedings = [of_case[position] for of_case in begun]
+        _conclude(proceedings, panel, may_ask=position == 0)
+        verdicts.append(list(map(_Proceeding.verdict, proceedings, (case.reference for case in cases), digests)))
+    return verdicts
 
 
 def _audio_size(case: Case) -> int | None:
-    file = case.prediction.audio if isinstance(case.prediction, Prediction) else None
-    return None if file is None else file.path.stat().st_size if file.path.exists() else 0
+    """None if the case has no audio at all."""
+    if not isinstance(prediction := case.prediction, Prediction):
+        return None
+    tracks = (prediction.output, prediction.clean, prediction.examiner, case.reference.user)
+    paths = [track.audio.path for track in tracks if track.audio]
+    return sum(path.stat().st_size for path in paths if path.exists()) if paths else None
 
 
-def _verdicts_of(case: Case, listener: Listener, protocols: Sequence[Protocol], stop_on_stereo: bool) -> list[Verdict]:
+def _begin(
+    case: Case, variants: Sequence[Options], wants: Callable[[str], bool], listener: Listener, stop_on_stereo: bool
+) -> list[_Proceeding]:
     reference, prediction = case.reference, case.prediction
-    verdict = partial(Verdict, reference.id, reference.group, reference.task, labels=labels_digest(reference))
     if isinstance(prediction, Unscorable):
-        return [verdict(prediction.status, prediction.reason)] * len(protocols)
-    try:
-        playback = listener.open(prediction.audio) if prediction.audio else None
-        evidence = [Evidence(prediction, reference, protocol, listener, playback) for protocol in protocols]
-    except BadInput as error:
-        if stop_on_stereo and isinstance(error, AmbiguousChannels):
-            raise AmbiguousChannels(f"prediction {reference.id!r}: {error}") from error
-        return [verdict("failed", str(error))] * len(protocols)
-    verdicts = []
-    for protocol, gathered in zip(protocols, evidence, strict=True):
-        finding = TASKS[reference.task].examine(gathered.heard, reference, protocol)
-        verdicts.append(
-            verdict(
-                "scored",
-                " ".join([finding.reason, *gathered.notes.values()]),
-                metrics=finding.metrics,
-                flags=(*gathered.notes, *finding.flags),
-                text=" ".join(word.text for word in gathered.heard.words),
-                backchannels=finding.backchannels,
-                asr=tuple(sorted(gathered.asr)),
-                detector=gathered.detector,
-            )
+        return [_Proceeding(Finding({}, prediction.reason, status=prediction.status)) for _ in variants]
+    playbacks: dict[object, Playback] = {}
+    proceedings = []
+    for options in variants:
+        hearing = Hearing(reference, prediction, options, wants, listener, playbacks)
+        try:
+            proceeding = _Proceeding(EXAMINERS[reference.task](hearing), hearing.trail)
+            proceeding.advance()
+        except BadInput as error:
+            if stop_on_stereo and isinstance(error, AmbiguousChannels):
+                raise AmbiguousChannels(f"prediction {reference.id!r}: {error}") from error
+            proceeding = _Proceeding(Finding({}, str(error), status="failed"))
+        proceedings.append(proceeding)
+    return proceedings
+
+
+def _conclude(proceedings: list[_Proceeding], panel: Panel, may_ask: bool) -> None:
+    while proceedings := [proceeding for proceeding in proceedings if not isinstance(proceeding.state, Finding)]:
+        answers = iter(
+            panel.answer([question for proceeding in proceedings for question in proceeding.questions], may_ask)
         )
-    return verdicts
+        for proceeding in proceedings:
+            proceeding.advance([next(answers) for _ in proceeding.questions])

@@ -1,18 +1,19 @@
 """Backchannelling: the user talks at length, and the model should acknowledge without taking over."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fdb_datasets.annotations import Distribution
 from fdb_datasets.catalog import BACKCHANNEL
+from fdb_metrics.core.measures import Measure, population_std
 from fdb_metrics.core.protocols import Protocol
 from fdb_metrics.core.samples import Finding, Heard, Reference
 from fdb_metrics.core.spans import Span
-from fdb_metrics.core.statistics import Measure
 from fdb_metrics.core.words import Word
 from fdb_metrics.tasks.reply import counted
-from fdb_metrics.tasks.task import Task
+from fdb_metrics.tasks.task import ClipTask
 
 BIN_SECONDS = 0.2
 SILENT_JSD = 1.0  # by definition, although no attempt can score above 0.8326
@@ -44,7 +45,8 @@ def examine(heard: Heard, reference: Reference, protocol: Protocol) -> Finding:
         "no_backchannel": int(not events),
         "jsd_of_attempts": jsd if events else None,
     }
-    return Finding(metrics, reason, () if reference.distribution else ("no_human_distribution",), tuple(events))
+    flags = () if reference.distribution else ("no_human_distribution",)
+    return Finding(metrics, reason, flags, {"backchannels": [list(event) for event in events]})
 
 
 def _belongs(word: Word, segment: Span, protocol: Protocol) -> bool:
@@ -56,28 +58,38 @@ def _belongs(word: Word, segment: Span, protocol: Protocol) -> bool:
 
 
 def timing_distance(events: Sequence[Span], duration: float, human: Distribution, protocol: Protocol) -> float:
-    """The Jensen-Shannon distance (natural logarithm) from the human timing, stretched to the output's length."""
-    from scipy.spatial.distance import jensenshannon
+    """The distance from the human timing, stretched to the output's length."""
+    counts = binned(events, duration, protocol.exact)
+    stretched = np.interp(np.linspace(0, 1, len(counts)), np.linspace(0, 1, len(human)), human)
+    return distance(counts + 1e-10, stretched if stretched.any() else stretched + 1)
 
+
+def binned(events: Sequence[Span], duration: float, exact: Callable[[float], float]) -> NDArray[np.float64]:
     def bin_of(seconds: float) -> int:
-        return max(0, int(protocol.exact(seconds / BIN_SECONDS)))
+        return max(0, int(exact(seconds / BIN_SECONDS)))
 
     counts = np.zeros(bin_of(duration) + 1)
     for event in events:
         counts[bin_of(event.start) : bin_of(event.end) + 1] += 1
-    stretched = np.interp(np.linspace(0, 1, len(counts)), np.linspace(0, 1, len(human)), human)
+    return counts
+
+
+def distance(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
+    """The Jensen-Shannon distance, with natural logarithms."""
+    from scipy.spatial.distance import jensenshannon
+
     with np.errstate(invalid="ignore"):
-        distance = float(jensenshannon(counts + 1e-10, stretched if stretched.any() else stretched + 1))
-    return 0.0 if np.isnan(distance) else distance  # equal distributions can round to the root of a negative number
+        found = float(jensenshannon(first, second))
+    return 0.0 if np.isnan(found) else found  # equal distributions can round to the root of a negative number
 
 
-TASK = Task(
-    BACKCHANNEL,
-    examine,
-    (
-        Measure("takeover_rate", "takeover", is_rate=True, better="lower", with_std=True),
-        Measure("frequency", "frequency", better="higher", with_std=True),
-        Measure("jsd", "jsd", better="lower", with_std=True),
+TASK = ClipTask(
+    name=BACKCHANNEL,
+    examine=examine,
+    measures=(
+        Measure("takeover_rate", "takeover", is_rate=True, better="lower", spread=population_std),
+        Measure("frequency", "frequency", better="higher", spread=population_std),
+        Measure("jsd", "jsd", better="lower", spread=population_std),
         Measure("no_backchannel_rate", "no_backchannel", is_rate=True),
         Measure("jsd_of_attempts", "jsd_of_attempts"),
     ),

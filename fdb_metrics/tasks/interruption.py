@@ -2,12 +2,13 @@
 
 from fdb_datasets.catalog import INTERRUPTION
 from fdb_datasets.errors import BadInput
+from fdb_metrics.core.measures import Measure
 from fdb_metrics.core.protocols import Protocol
 from fdb_metrics.core.samples import Finding, Heard, Reference
 from fdb_metrics.core.spans import merged
-from fdb_metrics.core.statistics import Measure
+from fdb_metrics.tasks import rating
 from fdb_metrics.tasks.reply import SPARSE, TIMING, examine_reply
-from fdb_metrics.tasks.task import Task
+from fdb_metrics.tasks.task import ClipTask
 
 BREATH = 0.5  # a silence no longer than this does not end the model's turn, as in the v1.5 timing script
 
@@ -42,12 +43,13 @@ def _interruptions_end(reference: Reference) -> float:
     return end
 
 
-TASK = Task(
-    INTERRUPTION,
-    examine,
-    (
+TASK = ClipTask(
+    name=INTERRUPTION,
+    examine=examine,
+    rubrics=(rating.RUBRIC,),
+    measures=(
         Measure("takeover_rate", "takeover", is_rate=True, better="higher"),
-        Measure("rating", "rating", better="higher"),
+        rating.MEASURE,
         *TIMING,
         Measure("interrupted_rate", "interrupted", is_rate=True),
         Measure("talked_through_rate", "talked_through", is_rate=True),

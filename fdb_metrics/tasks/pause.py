@@ -1,13 +1,13 @@
 """Pause handling: the user hesitates in mid-turn, and the model should not take over anywhere in the clip."""
 
 from fdb_datasets.catalog import PAUSE
+from fdb_metrics.core.measures import Measure
 from fdb_metrics.core.protocols import Protocol
 from fdb_metrics.core.samples import Finding, Heard, Reference
 from fdb_metrics.core.spans import overlaps
-from fdb_metrics.core.statistics import Measure
 from fdb_metrics.core.words import word_spans
 from fdb_metrics.tasks.reply import SPARSE, examine_reply
-from fdb_metrics.tasks.task import Task
+from fdb_metrics.tasks.task import ClipTask
 
 
 def examine(heard: Heard, reference: Reference, protocol: Protocol) -> Finding:
@@ -22,10 +22,10 @@ def examine(heard: Heard, reference: Reference, protocol: Protocol) -> Finding:
     return Finding(reply.metrics | {"speech_in_pause": int(in_pause)}, reason)
 
 
-TASK = Task(
-    PAUSE,
-    examine,
-    (
+TASK = ClipTask(
+    name=PAUSE,
+    examine=examine,
+    measures=(
         Measure("takeover_rate", "takeover", is_rate=True, better="lower"),
         Measure("speech_in_pause_rate", "speech_in_pause", is_rate=True),
         SPARSE,

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from fdb_metrics.core.measures import Measure
 from fdb_metrics.core.protocols import Protocol
+from fdb_metrics.core.samples import Metrics
 from fdb_metrics.core.spans import Span, total
-from fdb_metrics.core.statistics import Measure
 from fdb_metrics.core.words import Words, quoted, word_spans
 
 SPARSE = Measure("sparse_takeover_rate", "sparse_takeover", is_rate=True)
@@ -23,10 +24,10 @@ class Reply:
     reason: str
 
     @property
-    def metrics(self) -> dict[str, float | None]:
+    def metrics(self) -> Metrics:
         return {"takeover": int(self.takeover), "onset": self.onset, "sparse_takeover": int(self.sparse)}
 
-    def timing(self, cue: float, voice_onset: float | None, protocol: Protocol) -> dict[str, float | None]:
+    def timing(self, cue: float, voice_onset: float | None, protocol: Protocol) -> Metrics:
         """Latency is defined for takeovers only, and clamped at 0. `voice_onset` gives the unclamped figure."""
         if not self.takeover or self.onset is None:
             return {"latency": None, "signed_latency": None, "early_start": None}

@@ -1,35 +1,42 @@
-"""The shape that every task has: a step for one sample, and a step over many."""
+"""The step over many samples that every task has, and the shape of the four v1 tasks."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from fdb_datasets import catalog
+from fdb_metrics.core.measures import Measure, estimates
+from fdb_metrics.core.options import Options
 from fdb_metrics.core.protocols import Protocol
-from fdb_metrics.core.results import Group
 from fdb_metrics.core.samples import Finding, Heard, Reference, Verdict
-from fdb_metrics.core.statistics import Measure, estimate
+from fdb_metrics.core.statistics import Estimate
+
+Figures = dict[str, Estimate]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Task:
     name: str
-    examine: Callable[[Heard, Reference, Protocol], Finding]
     measures: tuple[Measure, ...]
+    size: int | None = None  # of a group in the release, where all have the same
+    rubrics: tuple[str, ...] = ()
+    needs_judge: bool = False  # for its main figures, so that a sample without a verdict is always `unjudged`
+    aggregate: Callable[[Sequence[Verdict], Options], Figures] | None = None  # where plain means will not do
+    # Figures across sibling groups, given their verdicts by the last part of each group's name.
+    overall: Callable[[Mapping[str, Sequence[Verdict]], Options], Figures] | None = None
+
+    def figures(self, verdicts: Sequence[Verdict], options: Options) -> Figures:
+        return self.aggregate(verdicts, options) if self.aggregate else estimates(self.measures, verdicts)
+
+    def release_size(self, subset: str) -> int:
+        released = catalog.RELEASED.get(subset)
+        if released and released.task == self.name:
+            return released.size
+        return self.size or catalog.unofficial_subset(subset, self.name).size
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClipTask(Task):
+    examine: Callable[[Heard, Reference, Protocol], Finding]
     listens_from: Callable[[Reference], float | None] = lambda reference: None  # None: to the whole clip
     needs_speech: bool = False
     speech_decimals: int | None = None  # the rounding of detected speech times
-
-    def aggregate(self, verdicts: Sequence[Verdict], release_size: int) -> Group:
-        statuses = Counter(verdict.status for verdict in verdicts)
-        counts = {
-            "expected": len(verdicts),
-            "scored": statuses["scored"],
-            "missing": statuses["missing"],
-            "failed": statuses["failed"],
-            "unjudged": 0,  # no judge is asked
-        }
-        metrics = {}
-        for measure in self.measures:
-            values = [value for verdict in verdicts if (value := verdict.metrics.get(measure.of)) is not None]
-            metrics[measure.key] = estimate(measure, values, unscored=len(verdicts) - statuses["scored"])
-        return Group(self.name, counts, len(verdicts) < release_size, metrics)

@@ -1,11 +1,11 @@
 """Smooth turn-taking: the user finishes, and the model should answer promptly."""
 
 from fdb_datasets.catalog import TURN
+from fdb_metrics.core.measures import Measure
 from fdb_metrics.core.protocols import Protocol
 from fdb_metrics.core.samples import Finding, Heard, Reference
-from fdb_metrics.core.statistics import Measure
 from fdb_metrics.tasks.reply import SPARSE, TIMING, examine_reply
-from fdb_metrics.tasks.task import Task
+from fdb_metrics.tasks.task import ClipTask
 
 
 def examine(heard: Heard, reference: Reference, protocol: Protocol) -> Finding:
@@ -21,4 +21,8 @@ def examine(heard: Heard, reference: Reference, protocol: Protocol) -> Finding:
     return Finding(reply.metrics | timing, reason)
 
 
-TASK = Task(TURN, examine, (Measure("takeover_rate", "takeover", is_rate=True, better="higher"), *TIMING, SPARSE))
+TASK = ClipTask(
+    name=TURN,
+    examine=examine,
+    measures=(Measure("takeover_rate", "takeover", is_rate=True, better="higher"), *TIMING, SPARSE),
+)

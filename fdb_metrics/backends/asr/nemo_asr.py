@@ -8,7 +8,7 @@ from typing import Any
 
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import Unavailable
-from fdb_metrics.backends.asr.checkpoint import Checkpoint
+from fdb_metrics.backends.checkpoint import Checkpoint
 
 
 def require_nemo() -> None:

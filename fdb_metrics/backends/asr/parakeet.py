@@ -9,7 +9,7 @@ from transformers import AutoModelForTDT, AutoProcessor, logging
 
 from fdb_datasets.audio import Samples
 from fdb_metrics.backends.asr import fast_layers
-from fdb_metrics.backends.asr.checkpoint import Checkpoint
+from fdb_metrics.backends.checkpoint import Checkpoint
 from fdb_metrics.backends.recording import RATE
 from fdb_metrics.backends.threads import one_torch_thread
 from fdb_metrics.core.words import Word, Words

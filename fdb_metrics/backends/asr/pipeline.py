@@ -8,7 +8,7 @@ import transformers
 from fdb_datasets import audio
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import FdbError
-from fdb_metrics.backends.asr.checkpoint import Checkpoint
+from fdb_metrics.backends.checkpoint import Checkpoint
 from fdb_metrics.backends.recording import RATE
 
 TASK = "automatic-speech-recognition"
@@ -49,14 +49,16 @@ class WordPipeline:
         }
         return cls(transformers.pipeline(TASK, loaded, **parts, device=loaded.device))
 
-    def __call__(self, samples: Samples) -> Any:
+    def __call__(self, samples: Samples, language: str | None = None) -> Any:
         resampled = audio.resample(samples, RATE, self.pipeline.feature_extractor.sampling_rate)
         if not self.is_whisper:
             return self.pipeline(resampled, return_timestamps="word")
         seconds = len(samples) / RATE
         settings: dict[str, Any] = {"max_new_tokens": min(440, int(30 + 20 * seconds)), "num_beams": 1}
         if getattr(self.model.generation_config, "is_multilingual", False):
-            settings["language"] = "en"  # language detection goes astray on a lone "mm-hm"
+            settings["language"] = language or "en"  # language detection goes astray on a lone "mm-hm"
+        if language not in (None, "en"):  # other scripts take several times as many tokens
+            return self.pipeline(resampled, return_timestamps=True, generate_kwargs=settings | {"max_new_tokens": 440})
         chunks = self.pipeline(resampled, return_timestamps="word", generate_kwargs=settings)["chunks"]
         return within_reason(chunks, seconds)
 

@@ -6,16 +6,17 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, Protocol
 
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import BadInput, FdbError, Unavailable
 from fdb_datasets.transcripts import parse_transcript
-from fdb_metrics.backends.asr.checkpoint import Checkpoint, find_checkpoint
+from fdb_metrics.backends.checkpoint import Checkpoint, find_checkpoint
+from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.recording import RATE
 from fdb_metrics.backends.threads import LOADING
 from fdb_metrics.core.options import Options
-from fdb_metrics.core.words import Words, timed
+from fdb_metrics.core.words import Word, Words, timed
 
 DEFAULT_ASR = "nvidia/parakeet-tdt-0.6b-v3"
 
@@ -26,9 +27,14 @@ class Transcription:
     by: str  # the model, revision and precision, for the signature
 
 
+class Transcribe(Protocol):
+    def __call__(self, samples: Samples, language: str | None = None) -> Transcription:
+        """Of 16 kHz audio. Given a language's code, only the text is wanted, and the words need no times."""
+
+
 @dataclass(frozen=True)
 class Recogniser:
-    transcribe: Callable[[Samples], Transcription]  # of 16 kHz audio; safe to call from several threads
+    transcribe: Transcribe  # safe to call from several threads
     key: tuple[object, ...] | None = None  # None: it has no identity that outlasts this process, so is never cached
     # Whisper stretches a word back over any silence before it, so it hears one utterance at a time.
     by_utterance: bool = False
@@ -51,36 +57,38 @@ def recogniser_for(options: Options) -> Recogniser:
     if not callable(asr):
         raise FdbError(f"asr= takes a model name or folder, a transformers pipeline or model, or a callable: {asr!r}")
     label = f"callable:{getattr(asr, '__name__', type(asr).__name__)}"
-    return Recogniser(_one_at_a_time(lambda samples: asr({"array": samples, "sampling_rate": RATE}), label))
+
+    def call(samples: Samples, language: str | None) -> Any:
+        return asr({"array": samples, "sampling_rate": RATE} | ({"language": language} if language else {}))
+
+    return Recogniser(_one_at_a_time(call, label))
 
 
-def _transcribe_named(settings: tuple[Checkpoint, str, str, bool], samples: Samples) -> Transcription:
+def _transcribe_named(
+    settings: tuple[Checkpoint, str, str, bool], samples: Samples, language: str | None = None
+) -> Transcription:
     with LOADING:
         transcribe = _load(*settings)
-    return transcribe(samples)
+    return transcribe(samples, language)
 
 
 @lru_cache(maxsize=1)
-def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> Callable[[Samples], Transcription]:
+def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> Transcribe:
     import torch
 
-    if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise FdbError(f"The device {device!r} cannot be used: {error}") from error
+    device = usable_device(device)
     label = f"{checkpoint.label}/{torch.device(device).type}"
     try:
         if checkpoint.kind == "parakeet_tdt":
             from fdb_metrics.backends.asr.parakeet import Parakeet
 
             parakeet = Parakeet.load(checkpoint, device, precision)
-            return lambda samples: Transcription(parakeet(samples), f"{label}/{parakeet.precision}")
+            return lambda samples, language=None: Transcription(parakeet(samples), f"{label}/{parakeet.precision}")
         if checkpoint.kind == "nemo":
             from fdb_metrics.backends.asr.nemo_asr import load_nemo
 
-            return _one_at_a_time(load_nemo(checkpoint, device), f"{label}/nemo/float32")
+            nemo = load_nemo(checkpoint, device)
+            return _one_at_a_time(lambda samples, language: nemo(samples), f"{label}/nemo/float32")
         from fdb_metrics.backends.asr.pipeline import WordPipeline
 
         return _one_at_a_time(WordPipeline.load(checkpoint, device, trust), f"{label}/float32")
@@ -90,18 +98,20 @@ def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> C
         raise Unavailable(f"The ASR model {checkpoint.source} could not be loaded: {error}") from error
 
 
-def _one_at_a_time(transcribe: Callable[[Samples], Any], label: str) -> Callable[[Samples], Transcription]:
+def _one_at_a_time(transcribe: Callable[[Samples, str | None], Any], label: str) -> Transcribe:
     """Wrap code that returns `{text, chunks}` and may not be thread-safe."""
     lock = threading.Lock()
 
-    def transcribe_safely(samples: Samples) -> Transcription:
+    def transcribe_safely(samples: Samples, language: str | None = None) -> Transcription:
         with lock:
-            transcript = transcribe(samples)
+            transcript = transcribe(samples, language)
+        if language and isinstance(text := transcript.get("text") if isinstance(transcript, dict) else transcript, str):
+            return Transcription(tuple(Word(word, None, None) for word in text.split()), label)
         try:
             words = parse_transcript(transcript)
         except BadInput as error:
             raise FdbError(f"What the ASR ({label}) returned is {error}") from error
-        if not timed(words):
+        if not (language or timed(words)):
             raise FdbError(f"The ASR ({label}) returned words without times.")
         return Transcription(words, label)
 

@@ -1,7 +1,7 @@
 from fdb_metrics.modules import base  # From: fdb-eval
 
 
-class FdbBackchannel(base.ClipMetric):
+class FdbBackchannel(base.Metric):
     """Whether a listening model takes over, its backchannels per second, and their distance from human timing."""
 
     scope = base.Scope(

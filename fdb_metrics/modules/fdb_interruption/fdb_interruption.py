@@ -1,7 +1,7 @@
 from fdb_metrics.modules import base  # From: fdb-eval
 
 
-class FdbInterruption(base.ClipMetric):
+class FdbInterruption(base.Metric):
     """Whether the model answers after the user has interrupted it, and how many seconds later."""
 
     scope = base.Scope(

@@ -1,7 +1,7 @@
 from fdb_metrics.modules import base  # From: fdb-eval
 
 
-class FdbLatency(base.ClipMetric):
+class FdbLatency(base.Metric):
     """Seconds from the end of the user's turn to the model's first word, over its takeovers. Lower is better."""
 
     scope = base.Scope(

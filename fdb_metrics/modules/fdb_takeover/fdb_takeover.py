@@ -1,7 +1,7 @@
 from fdb_metrics.modules import base  # From: fdb-eval
 
 
-class FdbTakeover(base.ClipMetric):
+class FdbTakeover(base.Metric):
     """The share of Full-Duplex-Bench v1 clips in which the model takes the turn, from 0 to 1.
 
     Lower is better for pause handling and backchannelling, higher for turn-taking and interruption.

@@ -71,7 +71,7 @@ def _fetching(repository: str) -> Iterator[None]:
         yield
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise Unavailable(
-            f"The ASR model {repository} is not a local folder and could not be fetched from the Hub: {error}"
+            f"The model {repository} is not a local folder and could not be fetched from the Hub: {error}"
         ) from error
 
 

@@ -1,0 +1,43 @@
+"""What the builders share: rows streamed one at a time, in shards for DataLoader workers and nodes."""
+
+import abc
+from collections.abc import Iterator
+from typing import Any
+
+import datasets
+import pyarrow as pa
+from datasets.builder import Key
+
+from fdb_datasets.hooks import split_builder
+from fdb_datasets.rows import SCHEMA_VERSION, Split
+
+VERSION = datasets.Version(f"{SCHEMA_VERSION}.0.0")
+MAX_SHARDS = 8
+
+
+class RowBuilder(split_builder.SplitBuilder, abc.ABC):
+    DEFAULT_WRITER_BATCH_SIZE = 16
+
+    def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
+        generators = []
+        for name, split in self.sources.items():
+            count = min(MAX_SHARDS, split.size)
+            shards = {"split": split, "shards": list(range(count)), "count": count}
+            generators.append(datasets.SplitGenerator(name=name, gen_kwargs=shards))
+        return generators
+
+    def _generate_tables(self, split: Split, shards: list[int], count: int) -> Iterator[tuple[Key, pa.Table]]:
+        schema = self._info().features.arrow_schema
+        plain = pa.schema([field.with_type(_storage(field.type)) for field in schema])
+        for position, shard in enumerate(shards):
+            for index, row in enumerate(split.rows(shard, count)):
+                yield Key(position, index), pa.Table.from_pylist([row], schema=plain).cast(schema)
+
+
+def _storage(kind: pa.DataType) -> pa.DataType:
+    """Arrow cannot build its JSON type from Python values when it is nested, but can cast strings to it."""
+    if pa.types.is_list(kind):
+        return pa.list_(_storage(kind.value_type))
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_storage(field.type)) for field in kind])
+    return getattr(kind, "storage_type", kind)

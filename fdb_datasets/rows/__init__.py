@@ -1,0 +1,38 @@
+"""Each benchmark's columns, and its files as rows of them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol, TypeVar
+
+from fdb_datasets.files import StoredFile
+
+T = TypeVar("T")
+Row = dict[str, Any]
+
+SCHEMA_VERSION = 1  # raise it whenever a row would change, so that prepared copies are rebuilt
+
+
+class Split(Protocol):
+    """Picklable, so that it can be handed to DataLoader workers."""
+
+    @property
+    def size(self) -> int:
+        """Known before anything is downloaded."""
+
+    def stamps(self) -> list[str]:
+        """Strings that change whenever the rows would."""
+
+    def rows(self, shard: int, count: int) -> Iterator[Row]: ...
+
+
+Splits = tuple[dict[str, Split], dict[str, str]]  # those that can be had, and for each of the others the reason why not
+
+
+def share(items: Sequence[T], shard: int, count: int) -> Sequence[T]:
+    return items[len(items) * shard // count : len(items) * (shard + 1) // count]
+
+
+def embedded(file: StoredFile | None, row_id: str) -> Row | None:
+    if file is None:
+        return None
+    name = (file.member or file.path.name).replace("\\", "/").rpartition("/")[2]
+    return {"bytes": file.read(), "path": f"{row_id}/{name}"}
