@@ -16,7 +16,6 @@ from fdb_datasets.values import checked
 TASK = "dialogue"
 SPLIT_NAMES = ("daily", "correction", "entity_tracking", "safety")
 SPLIT_SIZE = 50
-CLOSING_PHRASE = "The conversation is over"
 TASK_ID = re.compile(r"(Daily|Correction|EntityTracking|Safety)(?:\.[a-z_]+)?\.\d{3}", re.IGNORECASE)
 
 TASK_FILE = catalog.from_repository(

@@ -3,9 +3,15 @@ import pytest
 from factories import voice
 
 from fdb_metrics.agents.baselines import BASELINES, AlwaysTalking, SilenceTimeout, Silent
+from fdb_metrics.agents.session import Session
 from fdb_metrics.backends.detector import detect_sound
 from fdb_metrics.core.spans import merged
-from fdb_metrics.runs.playback import play
+from fdb_metrics.runs.line import Line
+from fdb_metrics.runs.players import clips
+
+
+def play(agent, clip):
+    return clips.play(Line(agent, Session()), clip, 16000).recordings["audio"][0]
 
 
 def turns(agent, *user, duration=8.0):

@@ -37,9 +37,9 @@ class SplitBuilder(datasets.ArrowBasedBuilder, abc.ABC):
 
     @cached_property
     def sources(self) -> Mapping[str, Any]:
-        return self._select(None)
+        return self.select(None)
 
-    def _select(self, split: Any) -> Mapping[str, Stamped]:
+    def select(self, split: Any) -> Mapping[str, Any]:
         if self.config.data_files:
             raise FdbError("Pass a local copy as data_dir=, which takes a folder or a zip, not as data_files=.")
         asked = set(re.findall(r"[A-Za-z]\w*", str(split))) if split is not None else set()
@@ -57,7 +57,7 @@ class SplitBuilder(datasets.ArrowBasedBuilder, abc.ABC):
         return sources
 
     def as_streaming_dataset(self, split: Any = None, **kwargs: Any) -> Any:
-        self.sources = self._select(split)
+        self.sources = self.select(split)
         return self._explaining(super().as_streaming_dataset(split=split, **kwargs))
 
     def download_and_prepare(self, output_dir: str | None = None, **kwargs: Any) -> None:
@@ -72,7 +72,7 @@ class SplitBuilder(datasets.ArrowBasedBuilder, abc.ABC):
         return self._explaining(super().as_dataset(split=split, **kwargs))
 
     def _prepare(self, split: Any, **kwargs: Any) -> None:
-        self.sources = self._select(split)
+        self.sources = self.select(split)
         stamps = "\n".join(stamp for source in self.sources.values() for stamp in source.stamps())
         self.hash = hashlib.sha256(stamps.encode(errors="surrogateescape")).hexdigest()[:16]
         self._cache_dir = self._build_cache_dir()

@@ -1,7 +1,7 @@
 """Each benchmark's columns, and its files as rows of them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from fdb_datasets.files import StoredFile
 
@@ -9,6 +9,15 @@ T = TypeVar("T")
 Row = dict[str, Any]
 
 SCHEMA_VERSION = 1  # raise it whenever a row would change, so that prepared copies are rebuilt
+
+
+class Entry(NamedTuple):
+    """What is known of a row without reading it."""
+
+    id: str
+    group: str
+    task: str
+    pair: str | None = None
 
 
 class Split(Protocol):
@@ -20,6 +29,8 @@ class Split(Protocol):
 
     def stamps(self) -> list[str]:
         """Strings that change whenever the rows would."""
+
+    def entries(self) -> list[Entry]: ...
 
     def rows(self, shard: int, count: int) -> Iterator[Row]: ...
 

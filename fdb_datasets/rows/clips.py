@@ -13,7 +13,7 @@ from fdb_datasets.errors import BadInput
 from fdb_datasets.files import StoredFile, blaming
 from fdb_datasets.icc import Distributions
 from fdb_datasets.layout import Sample, input_stamps
-from fdb_datasets.rows import Row, Splits, embedded, share
+from fdb_datasets.rows import Entry, Row, Splits, embedded, share
 from fdb_datasets.sources import Source, find_sources
 from fdb_datasets.transcripts import parse_transcript
 
@@ -55,6 +55,10 @@ class ClipSplit:
     def stamps(self) -> list[str]:
         human, local = self.source.distribution_file, self.source.local
         return [repr(self.source.subset), human.stamp() if human else "", *input_stamps(local.samples if local else {})]
+
+    def entries(self) -> list[Entry]:
+        subset = self.source.subset
+        return [Entry(f"{subset.name}/{name}", subset.name, subset.task) for name in self.source.folder.samples]
 
     def rows(self, shard: int, count: int) -> Iterator[Row]:
         distributions = Distributions(self.source.distribution_file)

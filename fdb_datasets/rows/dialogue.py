@@ -9,7 +9,7 @@ from datasets import Features, List, Value
 from fdb_datasets import dialogue
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.local import existing_path
-from fdb_datasets.rows import Row, Splits, share
+from fdb_datasets.rows import Entry, Row, Splits, share
 
 _TEXTS = ("split", "class_id", "class_name", "scenario_title", "examiner_system_prompt", "examiner_task_prompt")
 FEATURES = Features(
@@ -34,6 +34,9 @@ class TaskSplit:
 
     def stamps(self) -> list[str]:
         return [repr(self)]
+
+    def entries(self) -> list[Entry]:
+        return [Entry(task.id, self.name, dialogue.TASK) for task in self.tasks]
 
     def rows(self, shard: int, count: int) -> Iterator[Row]:
         return (msgspec.to_builtins(task) | {"subset": self.name} for task in share(self.tasks, shard, count))

@@ -9,7 +9,7 @@ from fdb_datasets import indic
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.layout import Sample, input_stamps
 from fdb_datasets.local import existing_path, list_copy
-from fdb_datasets.rows import Row, Split, Splits, share
+from fdb_datasets.rows import Entry, Row, Split, Splits, share
 from fdb_datasets.rows.clips import SPAN, input_columns
 
 _IDS = ("conversation_id", "input_speaker_id", "human_speaker_id")
@@ -35,6 +35,10 @@ class TaskSplit:
     def stamps(self) -> list[str]:
         folders = (*self.by_language.values(), self.english)
         return [self.task, *(stamp for samples in folders for stamp in input_stamps(samples))]
+
+    def entries(self) -> list[Entry]:
+        groups = {f"{language}/{self.task}": samples for language, samples in self.by_language.items()}
+        return [Entry(f"{group}/{name}", group, self.task) for group, samples in groups.items() for name in samples]
 
     def rows(self, shard: int, count: int) -> Iterator[Row]:
         names = [(language, name) for language, samples in self.by_language.items() for name in samples]

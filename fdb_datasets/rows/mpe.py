@@ -13,7 +13,7 @@ from fdb_datasets.errors import Unavailable
 from fdb_datasets.files import StoredFile
 from fdb_datasets.local import existing_path
 from fdb_datasets.mpe_release import PREAMBLE, OnHub, Release, find_release
-from fdb_datasets.rows import Row, Splits, share
+from fdb_datasets.rows import Entry, Row, Splits, share
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +50,9 @@ class ScenarioSplit:
             names = {PREAMBLE, *(name for scenario in self.scenarios for name in _clip_names(scenario))}
             stamps += [file.stamp() for name in sorted(names) if (file := self.release.file(name))]
         return stamps
+
+    def entries(self) -> list[Entry]:
+        return [Entry(item.scenario_id, item.addressing, mpe.TASK, item.pair_id) for item in self.scenarios]
 
     def rows(self, shard: int, count: int) -> Iterator[Row]:
         for scenario in share(self.scenarios, shard, count):

@@ -11,7 +11,7 @@ from fdb_datasets import downloads, tool_use
 from fdb_datasets.errors import BadInput, Unavailable
 from fdb_datasets.layout import Sample, input_stamps
 from fdb_datasets.local import existing_path
-from fdb_datasets.rows import Row, Splits, share
+from fdb_datasets.rows import Entry, Row, Splits, share
 from fdb_datasets.rows.clips import input_columns
 
 _TEXT = Value("string")
@@ -45,9 +45,15 @@ class RecordingSplit:
     def stamps(self) -> list[str]:
         return input_stamps(self.local) if self.local else [tool_use.ARCHIVE.sha256]
 
+    def entries(self) -> list[Entry]:
+        return [Entry(name, tool_use.SPLIT, tool_use.TASK) for name in self._recordings()]
+
     def rows(self, shard: int, count: int) -> Iterator[Row]:
+        return (_row(name, sample) for name, sample in share(list(self._recordings().items()), shard, count))
+
+    def _recordings(self) -> dict[str, Sample]:
         self.local = self.local or tool_use.find_recordings([downloads.fetch(tool_use.ARCHIVE)])
-        return (_row(name, sample) for name, sample in share(list(self.local.items()), shard, count))
+        return self.local
 
 
 def _row(name: str, sample: Sample) -> Row:

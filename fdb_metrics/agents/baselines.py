@@ -8,6 +8,7 @@ import numpy as np
 from fdb_datasets import audio, demo
 from fdb_datasets.audio import Samples
 from fdb_metrics.agents import Agent
+from fdb_metrics.agents.frames import FrameAgent
 
 RATE = 16000
 FRAME = 320  # 20 ms
@@ -19,8 +20,8 @@ def _recording(name: str) -> Samples:
     return audio.resample(samples[:, 0], rate, RATE)
 
 
-class Silent:
-    sampling_rate = RATE
+class Silent(FrameAgent):
+    sr = out_sr = RATE
     frame_size = FRAME
 
     def step(self, frame: Samples) -> Samples:
@@ -29,6 +30,7 @@ class Silent:
 
 class AlwaysTalking(Silent):
     def __init__(self) -> None:
+        super().__init__()
         self._position = 0
 
     def step(self, frame: Samples) -> Samples:
@@ -42,6 +44,7 @@ class SilenceTimeout(Silent):
     VOICE_RMS = 0.01
 
     def __init__(self, timeout: float = 0.7, patience: float = 0.2) -> None:
+        super().__init__()
         self._timeout, self._patience = (round(seconds * RATE / FRAME) for seconds in (timeout, patience))
         self._quiet_frames = 0
         self._unanswered_frames = 0  # of the user's voice, since the last answer began

@@ -1,10 +1,11 @@
 """Pinning a model name to exact weights, without loading them."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.files import StoredFile
@@ -19,6 +20,7 @@ class Checkpoint:
     revision: str | None  # a commit, for a repository
     kind: str  # the config's model_type, or "nemo"
     label: str
+    config: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def folder_with(self, files: Sequence[str]) -> str:
         """Loading from a folder, unlike loading by name, makes no request once the model has been downloaded."""
@@ -39,22 +41,24 @@ def find_checkpoint(name: str) -> Checkpoint:
     if path.exists():
         files = [path] if path.is_file() else sorted(file for file in path.iterdir() if file.is_file())
         stamp = hashlib.sha256(repr([StoredFile(file.absolute()).stamp() for file in files]).encode()).hexdigest()
-        kind = "nemo" if path.suffix == ".nemo" else _model_type(path / "config.json")
-        return Checkpoint(str(path), None, kind, f"local:{path.absolute().name}@{stamp[:10]}")
+        config = {"model_type": "nemo"} if path.suffix == ".nemo" else _config(path / "config.json")
+        return Checkpoint(
+            str(path), None, str(config.get("model_type")), f"local:{path.absolute().name}@{stamp[:10]}", config
+        )
     repository, _, revision = name.partition("@")
     revision = revision or "main"
     if repository == BENCHMARK_ASR:
         from fdb_metrics.backends.asr.nemo_asr import require_nemo
 
         require_nemo()
-        file = _hub_file(repository, f"{repository.partition('/')[2]}.nemo", revision)
+        file = hub_file(repository, f"{repository.partition('/')[2]}.nemo", revision)
         return Checkpoint(str(file), None, "nemo", f"{repository}@{file.parent.name[:10]}")
-    config = _hub_file(repository, "config.json", revision)
-    commit = config.parent.name
-    return Checkpoint(repository, commit, _model_type(config), f"{repository}@{commit[:10]}")
+    file = hub_file(repository, "config.json", revision)
+    commit, config = file.parent.name, _config(file)
+    return Checkpoint(repository, commit, str(config.get("model_type")), f"{repository}@{commit[:10]}", config)
 
 
-def _hub_file(repository: str, filename: str, revision: str) -> Path:
+def hub_file(repository: str, filename: str, revision: str) -> Path:
     """The copy already on this machine comes first, so that a new upload cannot change a score unasked."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -75,6 +79,5 @@ def _fetching(repository: str) -> Iterator[None]:
         ) from error
 
 
-def _model_type(config: Path) -> str:
-    settings = StoredFile(config).parse_json(lambda value: checked(value, dict[str, object], "a model's config"))
-    return str(settings.get("model_type"))
+def _config(file: Path) -> dict[str, Any]:
+    return StoredFile(file).parse_json(lambda value: checked(value, dict[str, Any], "a model's config"))

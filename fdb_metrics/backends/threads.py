@@ -27,9 +27,9 @@ def worker_count() -> int:
     return min(cores, MAX_WORKERS)
 
 
-def progress(total: int, activity: str, unit: str) -> Any:
+def progress(total: int | None, activity: str, unit: str) -> Any:
     delay, pace = (0, 0.2) if sys.stderr.isatty() else (2, 5)  # a log file should not fill up with bars
-    return tqdm(None, activity, total, False, unit=unit, delay=delay, mininterval=pace, disable=not total)
+    return tqdm(None, activity, total, False, unit=unit, delay=delay, mininterval=pace, disable=total == 0)
 
 
 def run_all(jobs: Sequence[Callable[[], T]], workers: int, activity: str, unit: str) -> list[T]:

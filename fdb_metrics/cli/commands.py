@@ -1,4 +1,4 @@
-"""What each command does. Each returns its exit status."""
+"""The commands that score and download. Each returns its exit status."""
 
 import logging
 import sys
@@ -6,19 +6,15 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from json import dumps
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from fdb_datasets import catalog, dialogue, downloads, mpe, mpe_release, tool_use
 from fdb_datasets.errors import FdbError
-from fdb_datasets.sources import find_sources
-from fdb_metrics.agents.baselines import BASELINES
-from fdb_metrics.core.options import parse_options
+from fdb_metrics.core.options import Options, parse_options
 from fdb_metrics.core.results import Result
 from fdb_metrics.report.table import print_result, printable
 from fdb_metrics.runs.folder_scoring import score_under
-from fdb_metrics.runs.playback import play_subset
-from fdb_metrics.tasks import CLIP_TASKS, TASKS
+from fdb_metrics.tasks import TASKS
 
 
 def say(message: str) -> None:
@@ -31,7 +27,7 @@ class WarningHandler(logging.Handler):
 
 
 def score(folder: str, data: list[str], samples: bool, json: bool, labels: str | None = None, **given: Any) -> int:
-    options = parse_options(given | {"rubric": _rubrics(given.get("rubric"))})
+    options = parsed_options(given)
     protocols = [options.protocol] if json or options.protocol == "official" else [options.protocol, "official"]
     with redirect_stdout(sys.stderr):  # whatever a model prints must not end up in the JSON
         result, *official = score_under(protocols, folder, data, labels, options)
@@ -40,6 +36,10 @@ def score(folder: str, data: list[str], samples: bool, json: bool, labels: str |
     else:
         print_result(result, official[0] if official else None, samples)
     return _score_status(result)
+
+
+def parsed_options(given: dict[str, Any]) -> Options:
+    return parse_options(given | {"rubric": _rubrics(given.get("rubric"))})
 
 
 def _rubrics(given: list[str] | None) -> str | dict[str, str] | None:
@@ -65,20 +65,6 @@ def _score_status(result: Result) -> int:
         return 2
     complete = ("scored",) if result.used_a_judge else ("scored", "unjudged")
     return 0 if all(verdict.status in complete for verdict in result.samples) else 1
-
-
-def demo(output: str | None, **given: Any) -> int:
-    if output is None:
-        with TemporaryDirectory(prefix="fdb-demo-") as scratch:
-            return demo(scratch, **given)
-    if Path(output).exists() and any(Path(output).iterdir()):
-        raise FdbError(f"{output} is not empty. Name a new folder.")
-    sources, _ = find_sources("demo", [subset for subset in catalog.DEMO if subset.task in CLIP_TASKS])
-    say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
-    for agent, new_agent in BASELINES.items():
-        for name, source in sources.items():
-            play_subset(new_agent, source, Path(output, agent, name))
-    return score(output, [], **given)
 
 
 def _mpe_manifests() -> Path:

@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from fdb_datasets import FdbError, __version__
 
@@ -22,7 +23,16 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("-o", "--output", metavar="DIR", help="keep the agents' audio in this new folder")
     _add_scoring_options(demo)
 
-    score = commands.add_parser("score", help="score outputs in any benchmark's official layout", epilog=EXIT_STATUS)
+    run = commands.add_parser(
+        "run", help="play a benchmark to a model and score it; run again to resume", epilog=EXIT_STATUS
+    )
+    _add_running_options(run)
+    _add_scoring_options(run)
+    _add_prosody_options(run)
+
+    score = commands.add_parser(
+        "score", help="score a run, or outputs in any benchmark's official layout", epilog=EXIT_STATUS
+    )
     score.add_argument("folder", metavar="DIR", help="a subset, a run, or a tree of them")
     score.add_argument(
         "--data",
@@ -43,7 +53,37 @@ def build_parser() -> argparse.ArgumentParser:
     data = commands.add_parser("data", help="download and verify a release, and print where each subset is")
     data.add_argument("config", choices=["v1.0", "v1", "v1.5", "v2", "v3", "duplex_mpe"])
     data.add_argument("subsets", metavar="SUBSET", nargs="*", help="default: all of them")
+
+    export = commands.add_parser("export", help="write a run in its benchmark's official layout")
+    export.add_argument("folder", metavar="RUN")
+    export.add_argument("-o", "--output", metavar="DIR", required=True, help="a new folder")
+    export.add_argument("--asr", metavar="MODEL", help="for the transcripts in v3's result files")
     return parser
+
+
+def _add_running_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("benchmark", metavar="BENCHMARK", help="v1.0, v1.5, v2, v3, indic_fdb, duplex_mpe or demo")
+    add("--model", required=True, help="a transformers model, module:factory, a ws:// URL, or realtime:MODEL")
+    add("-o", "--output", metavar="DIR", required=True, help="the run folder")
+    add("--data", metavar="PATH", help="a local copy of the release")
+    add("--subset", "--split", action="append", default=[], help="a split, language or condition (may be repeated)")
+    add("--limit", type=int, metavar="N", help="play a seeded sample of this many, across the subsets")
+    add = parser.add_argument_group("playing").add_argument
+    add("--config", metavar="JSON", help="the model's settings, as JSON or a JSON file")
+    add("--tts", metavar="VOICE", help="a Piper voice or transformers TTS, for a model that only writes")
+    add("--model-asr", metavar="MODEL", help="the ASR in front of a text model (default: Parakeet v3)")
+    add("--clock", choices=["measured", "audio"], help="audio leaves out a turn-based model's compute time")
+    add("--lead-in", type=float, metavar="S", help="play this much silence first; it is removed before scoring")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--repeats", type=int, metavar="N", help="play under this many seeds, and report the spread")
+    add("--batch-size", type=int, metavar="N", help="samples at once, for Moshi and servers (default: 8)")
+    add("--shard", metavar="I/N", help="play only this part, into a folder that the other parts share")
+    add = parser.add_argument_group("v2").add_argument
+    add("--examiner", metavar="MODEL", help="any model that --model takes")
+    add("--examiner-config", metavar="JSON", help="as --config")
+    add("--pacing", choices=["slow", "fast"], help="default: slow")
+    add("--max-seconds", type=float, metavar="S", help="if the closing phrase does not come first (default: 120)")
 
 
 def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
@@ -89,7 +129,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for logger in loggers:
         logger.addHandler(handler)
     try:
-        return int(getattr(commands, arguments.pop("command"))(**arguments))
+        name = arguments.pop("command")
+        module = commands if hasattr(commands, name) else import_module("fdb_metrics.cli.running")
+        return int(getattr(module, name)(**arguments))
     except BrokenPipeError:
         os._exit(141)
     except (FdbError, OSError) as error:

@@ -41,8 +41,17 @@ class Options:
 
 
 def parse_options(given: Mapping[str, Any]) -> Options:
-    """None stands for an option's default."""
-    schemas = {option.name: option.type for option in fields(Options)}
+    values = checked_options(given, Options)
+    if "judge" not in values and (
+        idle := [name for name in values if name.startswith(("judge_", "rubric", "translator"))]
+    ):
+        raise FdbError(f"{idle[0]} has no effect unless a judge is named, with judge= or --judge.")
+    return Options(**values)
+
+
+def checked_options(given: Mapping[str, Any], kind: Any) -> dict[str, Any]:
+    """The values for the dataclass `kind`. None stands for an option's default."""
+    schemas = {option.name: option.type for option in fields(kind)}
     values = {}
     for name, value in given.items():
         if name not in schemas:
@@ -50,11 +59,7 @@ def parse_options(given: Mapping[str, Any]) -> Options:
             raise FdbError(f"Unknown option {name!r}.{hint} The options are: {', '.join(schemas)}.")
         if value is not None:
             values[name] = value if schemas[name] is Any else _checked(name, value, schemas[name])
-    if "judge" not in values and (
-        idle := [name for name in values if name.startswith(("judge_", "rubric", "translator"))]
-    ):
-        raise FdbError(f"{idle[0]} has no effect unless a judge is named, with judge= or --judge.")
-    return Options(**values)
+    return values
 
 
 def _checked(name: str, value: Any, schema: Any) -> Any:

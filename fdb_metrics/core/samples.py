@@ -45,9 +45,22 @@ class Reference:
     clean_user: Track = Track()
     record: Any = None  # what only its benchmark has: v2's goals, IndicFDB's wording, a v3 or Duplex-MPE scenario
     pacing: str | None = None
+    seed: int | None = None  # where the same samples were played under several
     cluster: str | None = None  # samples that share one are resampled together
     facets: tuple[str, ...] = ()  # the breakdowns that it belongs to, such as "difficulty=hard"
     items: Mapping[str, int] = field(default_factory=dict)  # the most it can add to each pooled count
+
+
+@dataclass(frozen=True)
+class Played:
+    """What our own runner noted."""
+
+    clock: str
+    real_time_factor: float
+    fell_behind: bool
+    cut_off: bool
+    unspoken: bool
+    sources: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -60,6 +73,7 @@ class Prediction:
     labels: Any = None  # a judge's verdicts, made elsewhere
     record: Any = None  # what the runner logged: v2 turns, v3 calls or a Duplex-MPE timeline
     pacing: str | None = None
+    played: Played | None = None
 
 
 @dataclass(frozen=True)
@@ -121,3 +135,4 @@ class Verdict:
     unanswered: Mapping[str, str] = field(default_factory=dict)  # by rubric, why it lacks one
     labels: str = ""  # a digest of the reference, for the signature
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # which ASR, detector, judge and so on
+    seed: int | None = None

@@ -39,9 +39,11 @@ def signature(options: Options, verdicts: Sequence[Verdict]) -> str:
         "translator": named("translator"),
         "prosody": named("prosody"),
         "outliers": f"{options.outliers}/{options.pair_outliers}" if options.prosody else None,
+        **{kind: named(kind) for kind in ("model", "model_asr", "tts", "endpointing", "device", "batch", "seed")},
+        **{kind: named(kind) for kind in ("examiner", "playback")},
         "clock": named("clock") or "recorded",
         "pacing": named("pacing"),
-        "lead_in": f"{options.lead_in:g}",
+        "lead_in": named("lead_in") or f"{options.lead_in:g}",
         "channel": options.channel,
     }
     return "|".join(f"{key}:{value}" for key, value in parts.items() if value is not None)

@@ -1,6 +1,7 @@
 """Words on the clip's clock. Either time of a word can be None, as older recognisers wrote them."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from fdb_datasets.transcripts import Word
 from fdb_metrics.core.spans import Span
@@ -8,6 +9,7 @@ from fdb_metrics.core.spans import Span
 __all__ = [
     "Word",
     "Words",
+    "as_transcript",
     "filled_from_speech",
     "quoted",
     "shifted_words",
@@ -78,3 +80,9 @@ def utterances(words: Sequence[Word], gap: float) -> list[tuple[Span, Words]]:
         else:
             runs.append((span, (word,)))
     return runs
+
+
+def as_transcript(words: Sequence[Word]) -> dict[str, Any]:
+    """In the official scripts' shape."""
+    chunks = [{"text": word.text, "timestamp": [time and round(time, 3) for time in word[1:3]]} for word in words]
+    return {"text": spoken_text(words), "chunks": chunks}

@@ -75,7 +75,7 @@ def _read(side: str, source: Any) -> _Read:
     if _last_iterator[side].source is source is not None:
         return _last_iterator[side]
     read = _Read(source if isinstance(source, Iterator) else None)
-    for index, item in enumerate(_rows(side, source)):
+    for index, item in enumerate(rows_of(side, source)):
         with blaming(f"{side}[{index}]"):
             read.items.append(slim_row(item, read.spool) if side == "references" else _identified(item, read.spool))
     if read.source is not None:
@@ -83,12 +83,12 @@ def _read(side: str, source: Any) -> _Read:
     return read
 
 
-def _rows(side: str, source: Any) -> Iterable[Any]:
+def rows_of(side: str, source: Any) -> Iterable[Any]:
     if isinstance(source, datasets.DatasetDict | datasets.IterableDatasetDict):
-        return (row for split in source.values() for row in _rows(side, split))
+        return (row for split in source.values() for row in rows_of(side, split))
     if isinstance(source, datasets.Dataset | datasets.IterableDataset):
         plain = source.with_format(None)  # NumPy and torch formats would round the times to float32
-        return _undecoded(plain) if side == "references" and source.features else plain
+        return _undecoded(plain) if side != "predictions" and source.features else plain
     if isinstance(source, Mapping) and source and all(isinstance(column, list) for column in source.values()):
         return (dict(zip(source, row, strict=True)) for row in zip(*source.values(), strict=True))  # as data[:8] gives
     if isinstance(source, Mapping | str | bytes | os.PathLike) or not isinstance(source, Iterable):

@@ -20,7 +20,7 @@ from fdb_datasets.files import StoredFile
 from fdb_datasets.layout import AUDIO_SUFFIXES
 from fdb_datasets.transcripts import parse_transcript
 from fdb_datasets.values import checked
-from fdb_metrics.core.samples import Prediction, Track, Unscorable
+from fdb_metrics.core.samples import Played, Prediction, Track, Unscorable
 from fdb_metrics.core.spans import Span
 from fdb_metrics.tasks.dialogue.conversation import parse_lines
 from fdb_metrics.tasks.mpe.timeline import parse_timeline
@@ -57,6 +57,8 @@ class _Absent(Exception):
 
 
 def parse_prediction(value: Any, spool: Spool) -> Prediction | Unscorable:
+    if isinstance(value, Mapping) and value.keys() == {"id", "error"}:  # as `generate` gives it
+        return Unscorable("failed", str(value["error"]))
     fields = _as_fields(value)
     if all(
         fields.get(name) is None for name in (*FIELDS, *_LOG_FIELDS) if name not in ("duration", "clean", "examiner")
@@ -74,7 +76,8 @@ def parse_prediction(value: Any, spool: Spool) -> Prediction | Unscorable:
             parse_reply({name: fields.get(name) for name in ("transcript", "asr_chunks")}), audio=output.audio
         )
     pacing = checked(fields.get("pacing"), str | None, "the name of a pacing")
-    return Prediction(output, clean, examiner, fields.get("labels"), record, pacing)
+    played = checked(fields.get("playback"), Played | None, "a record of the playback")
+    return Prediction(output, clean, examiner, fields.get("labels"), record, pacing, played)
 
 
 def _record(fields: Mapping[str, Any]) -> Any:
@@ -143,22 +146,27 @@ def _file(path: str | os.PathLike[str]) -> StoredFile:
 
 
 def audio_file(value: Any, spool: Spool) -> StoredFile:
+    source = audio_source(value)
+    return spool.keep(source) if isinstance(source, bytes) else source
+
+
+def audio_source(value: Any) -> StoredFile | bytes:
     if isinstance(value, str | os.PathLike):
         return _file(value)
     if isinstance(value, bytes):
-        return spool.keep(value)
+        return value
     if hasattr(value, "get_all_samples"):  # torchcodec's decoder, whose ["array"] would mix the channels
         decoded = value.get_all_samples()
         value = (decoded.data, decoded.sample_rate)
     if isinstance(value, Mapping):
         if value.get("array") is None:
-            return audio_file(value.get("bytes") or value.get("path"), spool)
+            return audio_source(value.get("bytes") or value.get("path"))
         channels = getattr(value, "channels", None)
         value = (value["array"] if channels is None else channels, value.get("sampling_rate"))
     if not (isinstance(value, tuple) and len(value) == 2):
         raise BadInput(f"{type(value).__name__} is not audio with a sampling rate. {_FORMS}")
     rate = checked(value[1], Annotated[int, Meta(gt=0, le=10**6)], "a sampling rate")
-    return spool.keep(audio.encode(audio.from_array(value[0]), rate))
+    return audio.encode(audio.from_array(value[0]), rate)
 
 
 def parse_speech(value: Any) -> tuple[Span, ...]:

@@ -33,16 +33,34 @@ _INPUTS = ("audio", "clean_audio")
 _OTHER_AUDIO = ("context_audio", "event_audio", "preamble")
 
 
-def slim_row(row: Any, spool: Spool) -> dict[str, Any]:
-    """The row without its audio. Only v1.5 and v3 listen to the input; the others need just its length."""
+def without_audio(row: Any) -> dict[str, Any]:
     if not isinstance(row, Mapping):
-        raise BadInput(f"a reference is a dataset row or a dict of its columns, not {type(row).__name__}")
+        raise BadInput(f"expected a dataset row or a dict of its columns, not {type(row).__name__}")
     slim = {name: value for name, value in row.items() if name not in (*_INPUTS, *_OTHER_AUDIO)}
     if isinstance(turns := slim.get("turns"), list):
         slim["turns"] = [{**turn, "audio": None} if isinstance(turn, Mapping) else turn for turn in turns]
+    if isinstance(calls := slim.get("expected_tool_calls"), list):
+        slim["expected_tool_calls"] = [
+            {**call, "args": _decoded(call.get("args") or {})} if isinstance(call, Mapping) else call for call in calls
+        ]
+        slim["state_rollback_details"] = _decoded(slim.get("state_rollback_details"))
+    return slim | {"duration": _input_duration(row)}
+
+
+def _decoded(value: Any) -> Any:
+    """Arrow keeps tool arguments as JSON text."""
+    try:
+        return json.loads(value) if isinstance(value, str) else value
+    except ValueError as error:
+        raise BadInput(f"a call's arguments are not valid JSON: {error}") from error
+
+
+def slim_row(row: Any, spool: Spool) -> dict[str, Any]:
+    """Only v1.5 and v3 listen to the input. The others need just its length."""
+    slim = without_audio(row)
     if row.get("task") in (None, catalog.OVERLAP, tool_use.TASK):
         slim |= {name: audio_file(row[name], spool) for name in _INPUTS if row.get(name) is not None}
-    return slim | {"duration": _input_duration(row)}
+    return slim
 
 
 def parse_reference(row: Mapping[str, Any], scope: Scope) -> Reference:
@@ -101,32 +119,21 @@ def _user(row: Mapping[str, Any], audio_column: str, stem: str) -> Track:
 
 
 def _scenario(row: Mapping[str, Any], row_id: str) -> tool_use.Scenario:
-    """Arrow keeps arguments as JSON text."""
-
-    def decoded(value: Any) -> Any:
-        try:
-            return json.loads(value) if isinstance(value, str) else value
-        except ValueError as error:
-            raise BadInput(f"a call's arguments are not valid JSON: {error}") from error
-
-    calls = checked(row.get("expected_tool_calls"), list[dict[str, Any]], "a list of 'expected_tool_calls'")
     known = {name: row[name] for name in tool_use.Scenario.__struct_fields__ if row.get(name) is not None}
     named = tool_use.RECORDING_NAME.fullmatch(row_id)
-    return tool_use.parse_scenario(
-        known
-        | {
-            "id": row.get("example_id") or (named[1] if named else row_id),
-            "expected_tool_calls": [call | {"args": decoded(call.get("args") or {})} for call in calls],
-            "state_rollback_details": decoded(row.get("state_rollback_details")),
-        }
-    )
+    return tool_use.parse_scenario(known | {"id": row.get("example_id") or (named[1] if named else row_id)})
 
 
-def _task(row: Mapping[str, Any], subset: str | None, scope: Scope) -> str:
+def task_of(row: Mapping[str, Any], subset: str | None = None) -> str | None:
     task = _text(row, "task") or next((task for name, task in _TELLTALE_COLUMNS.items() if name in row), None)
     if task is None and subset:
         last = subset.rpartition("/")[2]
-        task = _SUBSETS[subset].task if subset in _SUBSETS else last if last in indic.SIZES else None
+        return _SUBSETS[subset].task if subset in _SUBSETS else last if last in indic.SIZES else None
+    return task
+
+
+def _task(row: Mapping[str, Any], subset: str | None, scope: Scope) -> str:
+    task = task_of(row, subset)
     if task is None and len(scope.tasks) == 1:
         task = scope.tasks[0]
     if task in scope.tasks:

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fdb_metrics.core import playback
 from fdb_metrics.core.results import Group, Result
 from fdb_metrics.core.statistics import Estimate
 from fdb_metrics.tasks import TASKS
@@ -19,6 +21,9 @@ ARROWS = {"lower": " ↓", "higher": " ↑", None: ""}
 def print_result(result: Result, official: Result | None = None, per_sample: bool = False) -> None:
     """`official` is shown beside each figure that it changes."""
     console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    official = (
+        None if "|playback:corrected|" in result.signature else official
+    )  # the scripts would have played it otherwise
     beside = {
         name: _official_cells(group, official.groups.get(name)) for name, group in result.groups.items() if official
     }
@@ -26,7 +31,7 @@ def print_result(result: Result, official: Result | None = None, per_sample: boo
     for name, group in result.groups.items():
         console.print(Text.assemble((printable(name), "bold"), "  ", _counts(group)))
         console.print(_measures(group, beside[name] if differs else None))
-        for line in _bounds(group.metrics):
+        for line in _bounds(group):
             console.print(line)
         for table in (*_breakdowns(group), *_prosody(group)):
             console.print()
@@ -66,7 +71,10 @@ def _table(first: str, columns: Mapping[str, int]) -> Table:
 
 def _measures(group: Group, official: Mapping[str, str] | None) -> Table:
     table = _table("metric", {"value": 6, "95% interval": 16, "n": 3, **({} if official is None else {"official": 8})})
-    for measure in sorted(TASKS[group.task].measures, key=lambda measure: measure.is_diagnostic):
+    noted = [
+        measure for measure in playback.MEASURES if measure.key in group.metrics and group.metrics[measure.key].value
+    ]
+    for measure in sorted([*TASKS[group.task].measures, *noted], key=lambda measure: measure.is_diagnostic):
         found = group.metrics[measure.key]
         beside = [] if official is None else [official.get(measure.key, "")]
         if found.n or any(beside) or not (measure.is_diagnostic or measure.judged):
@@ -147,8 +155,12 @@ def _p(value: float | None) -> str:
     return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _bounds(metrics: Mapping[str, Estimate]) -> Iterator[str]:
+def _bounds(group: Group) -> Iterator[str]:
+    metrics, main = group.metrics, {measure.key for measure in TASKS[group.task].measures if not measure.is_diagnostic}
     for key, found in metrics.items():
+        if found.extras.get("seed_std") is not None and key in main:
+            low, high, std = (found.extras[f"seed_{part}"] for part in ("min", "max", "std"))
+            yield f" Across {found.extras['seeds']} seeds, {key} is {low:.3f} to {high:.3f} (standard deviation {std:.3f})."
         if "worst" in found.extras and "[" not in key and (found.n or not key.endswith(("_judged", "correct_rate"))):
             worst, best = found.extras["worst"], found.extras["best"]
             yield f" Counting the unscored samples, {key} is {worst:.3f} at worst and {best:.3f} at best."
@@ -170,6 +182,10 @@ def _notes(result: Result, shows_official: bool, per_sample: bool) -> Iterator[s
     }
     if unjudged and "|judge:none|" in result.signature:
         yield f"A judge (--judge) or labels (--labels) would add: {', '.join(unjudged)}."
+    if factors := [
+        verdict.details["real_time_factor"] for verdict in result.samples if "real_time_factor" in verdict.details
+    ]:
+        yield f"Real-time factor: {fmean(factors):.3f} on average, {max(factors):.3f} at most."
     if flags := Counter(flag for verdict in result.samples for flag in verdict.flags):
         advice = "" if per_sample else " (--samples gives each verdict's reason)"
         yield "Flagged: " + ", ".join(f"{flag} {count}" for flag, count in sorted(flags.items())) + advice

@@ -4,14 +4,17 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import Any, get_args
 
 from fdb_datasets.errors import BadInput
 from fdb_metrics.backends.checkpoint import BENCHMARK_ASR
+from fdb_metrics.core import playback
+from fdb_metrics.core.measures import estimates
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.results import Group, Overall, Result
 from fdb_metrics.core.samples import Status, Verdict
 from fdb_metrics.core.signature import signature, sources
+from fdb_metrics.scoring import seeds
 from fdb_metrics.tasks import CLIP_TASKS, TASKS
 
 logger = logging.getLogger(__name__)
@@ -20,19 +23,22 @@ logger = logging.getLogger(__name__)
 def summarise(verdicts: Sequence[Verdict], options: Options) -> Result:
     if len({verdict.sources.get("pacing") for verdict in verdicts if verdict.status != "missing"}) > 1:
         verdicts = [replace(item, group="/".join([*item.sources.get("pacing", ()), item.group])) for item in verdicts]
-    places: dict[str, list[int]] = defaultdict(list)
+    places: dict[tuple[str, int | None], list[int]] = defaultdict(list)
     for position, verdict in enumerate(verdicts):
-        places[verdict.group].append(position)
-    by_group = {name: _settled([verdicts[at] for at in ats], options) for name, ats in places.items()}
-    in_order = sorted(pair for name, ats in places.items() for pair in zip(ats, by_group[name], strict=True))
+        places[verdict.group, verdict.seed].append(position)
+    settled = {key: _settled([verdicts[at] for at in ats], options) for key, ats in places.items()}
+    in_order = sorted(pair for key, ats in places.items() for pair in zip(ats, settled[key], strict=True))
     verdicts = [verdict for _, verdict in in_order]
-    groups = {name: _group(name, members, options) for name, members in by_group.items()}
+    by_seed: dict[str, list[Group]] = defaultdict(list)
+    for (name, _), members in settled.items():
+        by_seed[name].append(_group(name, members, options))
+    groups = {name: seeds.merged_groups(found) if found[1:] else found[0] for name, found in by_seed.items()}
     complete = all(
         not group.partial and group.counts["scored"] == group.counts["expected"] for group in groups.values()
     )
     comparable = complete and _is_published_recipe(verdicts, options)
     judged = options.judge is not None or any(verdict.labelled for verdict in verdicts)
-    return Result(signature(options, verdicts), groups, verdicts, comparable, judged, list(_overall(by_group, options)))
+    return Result(signature(options, verdicts), groups, verdicts, comparable, judged, list(_overall(settled, options)))
 
 
 def _settled(members: list[Verdict], options: Options) -> list[Verdict]:
@@ -53,7 +59,11 @@ def _settled(members: list[Verdict], options: Options) -> list[Verdict]:
 
 def _with_status(verdict: Verdict, labelled_in_group: set[str], options: Options) -> Verdict:
     """Without a judge, a sample that has its judge-free figures is scored, unless its neighbours have labels."""
-    all_are_needed = options.judge is not None or TASKS[verdict.task].needs_judge or not verdict.metrics
+    all_are_needed = (
+        options.judge is not None
+        or TASKS[verdict.task].needs_judge
+        or verdict.metrics.keys() <= {"cut_off", "unspoken"}
+    )
     problems = [why for rubric, why in verdict.unanswered.items() if all_are_needed or rubric in labelled_in_group]
     if not problems or verdict.status != "scored":
         return verdict
@@ -67,17 +77,21 @@ def _group(name: str, members: Sequence[Verdict], options: Options) -> Group:
     statuses = Counter(verdict.status for verdict in members)
     counts = {"expected": len(members), **{status: statuses[status] for status in get_args(Status)}}
     partial = len(members) < TASKS[task].release_size(name.rpartition("/")[2])
-    return Group(task, counts, partial, TASKS[task].figures(members, options))
+    was_played = any("cut_off" in verdict.metrics for verdict in members)
+    figures = TASKS[task].figures(members, options) | estimates(playback.MEASURES if was_played else (), members)
+    return Group(task, counts, partial, figures)
 
 
-def _overall(by_group: Mapping[str, Sequence[Verdict]], options: Options) -> Iterator[Overall]:
-    siblings = defaultdict(list)
-    for name, members in by_group.items():
+def _overall(settled: Mapping[tuple[str, int | None], Sequence[Verdict]], options: Options) -> Iterator[Overall]:
+    siblings: dict[tuple[str, Any], dict[int | None, dict[str, Sequence[Verdict]]]] = defaultdict(dict)
+    for (name, seed), members in settled.items():
         if combine := TASKS[members[0].task].overall:
-            siblings[name.rpartition("/")[0], combine].append(name)
-    for (parent, combine), names in siblings.items():
-        if figures := combine({name.rpartition("/")[2]: by_group[name] for name in names}, options):
-            yield Overall(parent, tuple(names), figures)
+            parent, _, last = name.rpartition("/")
+            siblings[parent, combine].setdefault(seed, {})[last] = members
+    for (parent, combine), by_seed in siblings.items():
+        found = [combine(groups, options) for groups in by_seed.values()]
+        if figures := seeds.merged_figures(found) if found[1:] else found[0]:
+            yield Overall(parent, tuple(members[0].group for members in next(iter(by_seed.values())).values()), figures)
 
 
 def _is_published_recipe(verdicts: Sequence[Verdict], options: Options) -> bool:
@@ -85,6 +99,7 @@ def _is_published_recipe(verdicts: Sequence[Verdict], options: Options) -> bool:
     the published prompts cannot be recognised without being shipped."""
     recognisers = {name.partition("@")[0] for name in sources(verdicts, "asr")}
     unchanged = options.backchannel_seconds is None and options.backchannel_words is None and not options.lead_in
+    unchanged = unchanged and not sources(verdicts, "model")  # the published runs used the benchmark's own scripts
     is_v1 = all(verdict.task in CLIP_TASKS for verdict in verdicts) and not sources(verdicts, "judge")
     return options.protocol == "official" and unchanged and is_v1 and recognisers == {BENCHMARK_ASR}
 

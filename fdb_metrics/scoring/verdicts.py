@@ -10,9 +10,10 @@ from fdb_metrics.backends.judges.panel import Answer, Panel
 from fdb_metrics.backends.listener import Listener, Playback
 from fdb_metrics.backends.recording import AmbiguousChannels
 from fdb_metrics.backends.threads import run_all, worker_count
+from fdb_metrics.core import playback
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.questions import Inquiry, Question
-from fdb_metrics.core.samples import Case, Finding, Prediction, Reference, Unscorable, Verdict
+from fdb_metrics.core.samples import Case, Finding, Played, Prediction, Reference, Unscorable, Verdict
 from fdb_metrics.core.signature import labels_digest
 from fdb_metrics.scoring.evidence import Trail
 from fdb_metrics.scoring.examiners import EXAMINERS
@@ -26,6 +27,7 @@ class _Proceeding:
 
     state: Finding | Inquiry
     trail: Trail = field(default_factory=Trail)
+    played: Played | None = None
     questions: list[Question] = field(default_factory=list)
     labelled: set[str] = field(default_factory=set)
     answered: set[str] = field(default_factory=set)
@@ -51,6 +53,10 @@ class _Proceeding:
     def verdict(self, reference: Reference, digest: str) -> Verdict:
         finding, notes = self.state, self.trail.notes
         assert isinstance(finding, Finding)
+        if self.played and finding.status != "failed":
+            finding = finding.joined(playback.finding_of(self.played))
+            for kind, name in {**self.played.sources, "clock": self.played.clock}.items():
+                self.trail.sources[kind].add(name)
         if reference.pacing:
             self.trail.sources["pacing"].add(reference.pacing)
         return Verdict(
@@ -70,6 +76,7 @@ class _Proceeding:
             self.unanswered,
             digest,
             {kind: tuple(sorted(names)) for kind, names in self.trail.sources.items()},
+            reference.seed,
         )
 
 
@@ -124,7 +131,7 @@ def _begin(
     for options in variants:
         hearing = Hearing(reference, prediction, options, wants, listener, playbacks)
         try:
-            proceeding = _Proceeding(EXAMINERS[reference.task](hearing), hearing.trail)
+            proceeding = _Proceeding(EXAMINERS[reference.task](hearing), hearing.trail, prediction.played)
             proceeding.advance()
         except BadInput as error:
             if stop_on_stereo and isinstance(error, AmbiguousChannels):

@@ -72,7 +72,7 @@ def _transcribe_named(
     return transcribe(samples, language)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> Transcribe:
     import torch
 

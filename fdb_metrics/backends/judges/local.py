@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 from fdb_datasets.errors import FdbError, Unavailable
+from fdb_metrics.backends.chat_templates import render
 from fdb_metrics.backends.checkpoint import Checkpoint, find_checkpoint
 from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.judges.judge import CutOff, Judge, Messages, NoReply
@@ -60,13 +61,7 @@ def _load(checkpoint: Checkpoint, options: Options) -> tuple[Any, Any]:
 
 
 def _ask(model: Any, tokenizer: Any, options: Options, messages: Messages) -> str:
-    from jinja2 import TemplateError
-
-    render = partial(tokenizer.apply_chat_template, add_generation_prompt=True, enable_thinking=False, tokenize=False)
-    try:
-        text = render(messages)
-    except TemplateError:  # some models have no system role
-        text = render([{"role": "user", "content": "\n\n".join(message["content"] for message in messages)}])
+    text = render(tokenizer, messages)
     # A small model keeps to the rubric's JSON far more often once it has been started on it.
     opening = "".join(_FORMAT_LINE.findall(messages[0]["content"])[-1:])
     prompt = tokenizer(text + opening, add_special_tokens=False, return_tensors="pt", return_token_type_ids=False)

@@ -7,7 +7,7 @@ from fdb_datasets.errors import BadInput
 from fdb_metrics.core.questions import Inquiry
 from fdb_metrics.core.samples import Finding, Metrics, Track
 from fdb_metrics.core.spans import Span
-from fdb_metrics.core.words import Words, spoken_text
+from fdb_metrics.core.words import Words, as_transcript
 from fdb_metrics.scoring.evidence import Evidence
 from fdb_metrics.scoring.hearing import Hearing
 from fdb_metrics.tasks.overlap import behaviour, prosody, timing
@@ -87,18 +87,13 @@ def _material(hearing: Hearing, output: Evidence, protocol: OverlapProtocol) -> 
     if None in inputs.values():
         return "the judge needs the inputs, as audio, transcripts or the texts in metadata.json"
     outputs = {
-        "output_clean": _transcript(clean.words) if clean.has_words else None,
-        "output_noisy": _transcript(output.words),
+        "output_clean": as_transcript(clean.words) if clean.has_words else None,
+        "output_noisy": as_transcript(output.words),
     }
     return inputs | outputs
 
 
 def _input(hearing: Hearing, track: Track, script: list[dict[str, Any]] | None) -> dict[str, Any] | None:
     if (user := hearing.input(track)).has_words:
-        return _transcript(user.words)
+        return as_transcript(user.words)
     return {"text": " ".join(chunk["text"] for chunk in script), "chunks": script} if script else None
-
-
-def _transcript(words: Words) -> dict[str, Any]:
-    chunks = [{"text": word.text, "timestamp": [time and round(time, 3) for time in word[1:3]]} for word in words]
-    return {"text": spoken_text(words), "chunks": chunks}

@@ -35,7 +35,7 @@ class Conversation:
     def closing_time(self) -> float | None:
         """When the examiner first finishes the closing phrase."""
         words = self.examiner or ()
-        ends = (span.end for at, span in enumerate(word_spans(words)) if _closes(spoken_text(words[: at + 1][-4:])))
+        ends = (span.end for at, span in enumerate(word_spans(words)) if closes(spoken_text(words[: at + 1][-4:])))
         return next(ends, None)
 
     @property
@@ -48,7 +48,7 @@ class Conversation:
     def replies_before_closing(self) -> int | None:
         replies = 0
         for line in self.lines:
-            if line.speaker == "Examiner" and _closes(line.text):
+            if line.speaker == "Examiner" and closes(line.text):
                 return replies
             replies += line.speaker == "Evaluatee"
         return None
@@ -60,7 +60,7 @@ class Conversation:
         return Conversation(examiner, system, self.lines)
 
 
-def _closes(text: str) -> bool:
+def closes(text: str) -> bool:
     return bool(_CLOSING.search(re.sub(r"[^a-z ]", "", text.lower())))
 
 

@@ -27,12 +27,13 @@ class MpeProtocol:
     question_end: Callable[[Row], float]
     tells_judge_the_addressee: bool
     trims_last_episode: bool
+    filters_input: bool  # when it is resampled for the model
     withholds_pending: bool  # any figure with an unjudged item
 
 
 PROTOCOLS = {
-    "corrected": MpeProtocol(True, SHORTEST_WORD, lambda row: row.turn_end, True, True, False),
-    "official": MpeProtocol(False, 0.0, lambda row: row.win_end - ANSWERING_SECONDS, False, False, True),
+    "corrected": MpeProtocol(True, SHORTEST_WORD, lambda row: row.turn_end, True, True, True, False),
+    "official": MpeProtocol(False, 0.0, lambda row: row.win_end - ANSWERING_SECONDS, False, False, False, True),
 }
 
 

@@ -1,0 +1,97 @@
+"""The commands that play a benchmark, or export a run. Each returns its exit status."""
+
+import sys
+from contextlib import redirect_stdout
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from fdb_datasets import catalog
+from fdb_datasets.errors import FdbError
+from fdb_datasets.local import existing_path
+from fdb_metrics.agents.baselines import BASELINES
+from fdb_metrics.backends.judges.panel import Panel
+from fdb_metrics.cli.commands import parsed_options, say, score
+from fdb_metrics.runs.export import export_run
+from fdb_metrics.runs.folder import RunFolder
+from fdb_metrics.runs.plan import benchmark_named, plan
+from fdb_metrics.runs.processes import Part
+from fdb_metrics.runs.runner import described, play_rows
+from fdb_metrics.runs.settings import NAMES, parse_settings
+from fdb_metrics.runs.stage import Stage
+from fdb_metrics.tasks import CLIP_TASKS, TASKS
+
+_SHARED = ("protocol", "device", "trust_remote_code")
+
+
+def run(
+    benchmark: str,
+    model: str,
+    output: str,
+    data: str | None,
+    subset: list[str],
+    limit: int | None,
+    shard: str | None,
+    samples: bool,
+    json: bool,
+    **given: Any,
+) -> int:
+    part = Part.of(shard)
+    scoring = {name: value for name, value in given.items() if name not in NAMES or name in _SHARED}
+    with redirect_stdout(sys.stderr), part.together() as is_launched:
+        folder = _play(benchmark, model, Path(output), data, subset, limit, part, given, scoring)
+    if is_launched and part.rank:
+        return 0
+    expected = len(folder.manifest.expected or ()) * len(folder.manifest.repeats)
+    if part.count > 1 and (played := len(folder.records())) < expected:
+        say(f"this shard is done, and {played} of {expected} samples are in. When all are, run: fdb score {output}")
+        return 0
+    return score(output, [], samples, json, **scoring)
+
+
+def _play(
+    name: str,
+    model: str,
+    output: Path,
+    data: str | None,
+    subsets: list[str],
+    limit: int | None,
+    part: Part,
+    given: dict[str, Any],
+    scoring: dict[str, Any],
+) -> RunFolder:
+    benchmark, options = benchmark_named(name), parsed_options(scoring)
+    settings = parse_settings({key: value for key, value in given.items() if key in NAMES})
+    if limit is not None and limit < 1:
+        raise FdbError("--limit must be at least 1.")
+    if (benchmark == "v2") != (settings.examiner is not None):
+        raise FdbError("v2 is a live conversation and needs --examiner, which no other benchmark takes.")
+    items = plan(benchmark, subsets, data, limit, settings.seed)
+    Panel(options, {rubric for item in items for rubric in TASKS[item.entry.task].rubrics})  # a mistake shows now
+    stage = Stage(model, replace(settings, device=part.device(settings.device)))
+    about = {"benchmark": benchmark, "limit": limit, **described(stage)}
+    about |= {"protocol": settings.protocol} if benchmark == "duplex_mpe" else {}
+    folder = RunFolder.open_or_create(output.expanduser().absolute(), about, [item.entry[:3] for item in items])
+    own = list(enumerate(items))[part.index :: part.count]
+    play_rows(stage, ((at, item.row()) for at, item in own), folder, (part.index, part.count), len(own))
+    return folder
+
+
+def demo(output: str | None, samples: bool, json: bool, **given: Any) -> int:
+    if output is None:
+        with TemporaryDirectory(prefix="fdb-demo-") as scratch:
+            return demo(scratch, samples, json, **given)
+    if Path(output).exists() and any(Path(output).iterdir()):
+        raise FdbError(f"{output} is not empty. Name a new folder.")
+    say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
+    subsets = [subset.name for subset in catalog.DEMO if subset.task in CLIP_TASKS]
+    for agent in BASELINES:
+        _play("demo", agent, Path(output, agent), None, subsets, None, Part(), {}, given)
+    return score(output, [], samples, json, **given)
+
+
+def export(folder: str, output: str, **given: Any) -> int:
+    count = export_run(existing_path(folder), Path(output), parsed_options(given | {"protocol": "official"}))
+    say(f"wrote {count} samples to {output} in the official layout.")
+    return 0
