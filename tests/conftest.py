@@ -11,7 +11,9 @@ _home = Path(os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") 
 os.environ.setdefault("HF_HUB_CACHE", str(_home.expanduser() / "hub"))
 os.environ["HF_HOME"] = tempfile.mkdtemp(prefix="fdb-tests-")
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
-for _name in [name for name in os.environ if name.startswith(("HF_TOKEN", "OPENAI_", "GEMINI_", "FDB_JUDGE"))]:
+for _name in [
+    name for name in os.environ if name.startswith(("HF_TOKEN", "OPENAI_", "GEMINI_", "FDB_JUDGE", "FDB_MODEL"))
+]:
     del os.environ[_name]
 atexit.register(shutil.rmtree, os.environ["HF_HOME"], ignore_errors=True)
 

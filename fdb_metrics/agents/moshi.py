@@ -1,4 +1,4 @@
-"""Moshi, stepped a frame at a time for a batch of conversations. Its `generate()` would stop listening once it spoke."""
+"""Moshi, stepped a frame at a time for a batch of conversations. Its `generate()` does not listen as it speaks."""
 
 from collections.abc import Callable
 from typing import Annotated, Any

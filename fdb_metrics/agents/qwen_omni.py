@@ -29,7 +29,7 @@ class QwenOmni:
         self._token_counts = processing._get_feat_extract_output_lengths
 
     def __call__(self, turn: Turn) -> Any:
-        speech = []
+        speech: list[Any] = []
 
         def complete(messages: chat.Messages) -> dict[str, Any]:
             inputs = self._inputs(turn, messages)

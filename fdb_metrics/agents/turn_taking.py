@@ -12,8 +12,8 @@ from fdb_datasets import audio
 from fdb_datasets.audio import Samples
 from fdb_metrics.agents.frames import FrameAgent, Queue
 from fdb_metrics.agents.session import Endpointing, Session
-from fdb_metrics.backends.detector import FRAME, FRAME_SECONDS, StreamingDetector
 from fdb_metrics.backends.recording import RATE
+from fdb_metrics.backends.silero import FRAME, FRAME_SECONDS, StreamingDetector
 
 SHORTEST_UTTERANCE = 0.2
 HYSTERESIS = 0.15

@@ -12,7 +12,6 @@ from fdb_metrics.backends.recording import RATE
 from fdb_metrics.backends.threads import LOADING, one_torch_thread
 from fdb_metrics.core.spans import Span
 
-FRAME, FRAME_SECONDS, CONTEXT = 512, 0.032, 64
 LEVEL_FRAME = 512
 AUDIBLE_RMS = 0.01  # -40 dBFS
 
@@ -36,26 +35,6 @@ def detect_speech(samples: Samples, **settings: float) -> tuple[Span, ...]:
     probabilities = model.audio_forward(samples).tolist()  # Silero's loop over them is slow on NumPy scalars
     found = silero.get_speech_timestamps_from_probs(probabilities, audio_length_samples=len(samples), **settings)
     return tuple(Span(span["start"] / RATE, span["end"] / RATE) for span in found)
-
-
-class StreamingDetector:
-    """Speech probabilities for audio that is still arriving. One call takes any number of whole 16 kHz frames."""
-
-    def __init__(self) -> None:
-        with LOADING:
-            self._network = _load()[1].session
-        self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
-        self._context = np.zeros(CONTEXT, np.float32)
-
-    def probabilities(self, frames: Samples) -> list[float]:
-        samples = np.concatenate([self._context, frames.ravel()], dtype=np.float32)
-        windows = np.lib.stride_tricks.sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
-        self._context, found = samples[-CONTEXT:], []
-        for start in range(0, len(windows), FRAME):
-            inputs = {"input": np.ascontiguousarray(windows[start : start + FRAME]), **self._state}
-            block, self._state["h"], self._state["c"] = self._network.run(["speech_probs", "hn", "cn"], inputs)
-            found += block.ravel().tolist()
-        return found
 
 
 def detect_sound(samples: Samples) -> tuple[Span, ...]:

@@ -28,7 +28,7 @@ class Voice:
     synthesise: Callable[[str], Any]
 
     def say(self, text: str) -> Any:
-        return self.synthesise(text) if any(map(str.isalnum, text)) else None
+        return self.synthesise(text) if text.strip() else None
 
 
 def voice_for(choice: Any, device: str, trust_remote_code: bool) -> Voice:
@@ -49,7 +49,7 @@ def voice_for(choice: Any, device: str, trust_remote_code: bool) -> Voice:
     else:
         files = [Path(name + suffix) for suffix in ("", ".json")]
     digest = hashlib.sha256(b"".join(StoredFile(file).read() for file in files)).hexdigest()
-    return Voice(f"piper:{files[0].stem}@{digest[:10]}", partial(_piper, *files))
+    return Voice(f"piper:{files[0].stem}@{digest[:10]}", partial(_piper, files[0], files[1]))
 
 
 def _called(synthesise: Callable[[str], Any], text: str) -> Any:

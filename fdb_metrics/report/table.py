@@ -37,7 +37,7 @@ def print_result(result: Result, official: Result | None = None, per_sample: boo
             console.print()
             console.print(table)
         console.print()
-    for overall in result.overall:
+    for overall in (item for item in result.overall if any(found.n for found in item.metrics.values())):
         console.print(
             Text.assemble((printable(overall.name or "overall"), "bold"), f"  across {len(overall.groups)} groups")
         )
@@ -160,7 +160,7 @@ def _bounds(group: Group) -> Iterator[str]:
     for key, found in metrics.items():
         if found.extras.get("seed_std") is not None and key in main:
             low, high, std = (found.extras[f"seed_{part}"] for part in ("min", "max", "std"))
-            yield f" Across {found.extras['seeds']} seeds, {key} is {low:.3f} to {high:.3f} (standard deviation {std:.3f})."
+            yield f" Across {found.extras['seeds']} seeds, {key} is {low:.3f} to {high:.3f} (std {std:.3f})."
         if "worst" in found.extras and "[" not in key and (found.n or not key.endswith(("_judged", "correct_rate"))):
             worst, best = found.extras["worst"], found.extras["best"]
             yield f" Counting the unscored samples, {key} is {worst:.3f} at worst and {best:.3f} at best."

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import os
 import re
 import uuid
@@ -112,7 +111,7 @@ class RunFolder:
         if record.error is not None:
             return {"id": record.id, "error": record.error}
         files = {role: str(self.path / name) for role, (name, _) in record.files.items()}
-        others = {role: {"audio": files[role]} for role in ("clean", "examiner") if role in files}
+        others: dict[str, Any] = {role: {"audio": files[role]} for role in ("clean", "examiner") if role in files}
         return {"id": record.id, "audio": files["audio"], **others, **record.fields}
 
     def reference(self, record: Record) -> dict[str, Any]:
@@ -168,6 +167,6 @@ def write_whole(path: Path, content: bytes) -> None:
 def _parse_manifest(value: Any) -> Manifest:
     if isinstance(value, dict) and value.get("version") != VERSION:
         raise BadInput(
-            f"it has format version {json.dumps(value.get('version'))}, and this release reads {VERSION}. Upgrade fdb-eval"
+            f"it has format version {value.get('version')}, and this release reads {VERSION}. Upgrade fdb-eval"
         )
     return checked(value, Manifest, "a run's description")

@@ -49,9 +49,9 @@ NAMES = tuple(setting.name for setting in fields(Settings))
 
 def parse_settings(given: Mapping[str, Any]) -> Settings:
     values = checked_options(given, Settings)
-    return Settings(
-        **values | {name: _config(values[name]) for name in ("config", "examiner_config") if name in values}
-    )
+    for name in {"config", "examiner_config"} & values.keys():
+        values[name] = _config(values[name])
+    return Settings(**values)
 
 
 def _config(given: Any) -> dict[str, Any]:
@@ -73,6 +73,6 @@ def _refuse_secrets(value: Any) -> None:
     for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         if _SECRET.search(str(key)) and not str(key).lower().endswith("_env"):
             raise FdbError(
-                f"The config is saved with the run, so it may not hold {key!r}. Name an environment variable in '{key}_env' instead."
+                f"The config is saved with the run, so it may not hold {key!r}. Name a variable in '{key}_env'."
             )
         _refuse_secrets(item)

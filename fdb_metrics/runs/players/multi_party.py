@@ -1,14 +1,13 @@
 """Duplex-MPE's closed loop: what follows the request waits for the model."""
 
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from fdb_datasets import audio, mpe
 from fdb_datasets.audio import Samples
-from fdb_metrics.backends.detector import FRAME_SECONDS
+from fdb_metrics.backends.silero import FRAME_SECONDS
 from fdb_metrics.runs.line import CHUNK_SECONDS, Line
 from fdb_metrics.runs.players import Take
 from fdb_metrics.runs.players.voicing import Voicing
@@ -136,7 +135,7 @@ def play(line: Line, scenario: mpe.Scenario, preamble: Clip, clips: Sequence[Cli
         "run_seed": line.session.seed,
         "assistant_wav_sr": line.out_rate,
         "evaluation_clock": timeline.AUDIO_CLOCK if ending["clock"] == "audio" else ending["clock"],
-        "aed_config": timeline.DETECTOR_SETTINGS | {"silero_vad_version": version("silero-vad")},
+        "aed_config": timeline.DETECTOR_SETTINGS,
         "total_duration_s": _seconds(player.now),
         "assistant_speech_segments": [list(map(_seconds, episode)) for episode in episodes],
         "rows": rows,

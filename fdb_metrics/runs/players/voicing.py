@@ -6,8 +6,8 @@ import numpy as np
 
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import BadInput
-from fdb_metrics.backends.detector import FRAME, StreamingDetector
 from fdb_metrics.backends.recording import RATE
+from fdb_metrics.backends.silero import FRAME, StreamingDetector
 
 ONSET, OFFSET = 0.5, 0.35
 OPENING_FRAMES, HANGOVER_FRAMES, FINISHED_FRAMES = 4, 25, 63

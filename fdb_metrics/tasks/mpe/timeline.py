@@ -15,6 +15,7 @@ AUDIO_CLOCK = "audio_samples_excluding_compute_time"
 OVERRUN = 0.04
 DETECTOR_SETTINGS = {
     "detector": "silero_streaming_hysteresis_hangover",
+    "silero_vad_version": "6.2.1",
     "silero_sr": 16000,
     "silero_window": 512,
     "onset_prob": 0.5,
