@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -27,6 +28,7 @@ from fdb_metrics import generate
 RATE, CHUNK = 24000, 1920
 KINDS = ["N2", "N1", "N2", "N3", "N2", "T", "N2", "N4_Q", "N4_R", "N2", "N3", "N2", "N2"]
 SPEECH = voice((0, 4), duration=20, rate=RATE)
+HISS = np.random.default_rng(0).standard_normal(len(SPEECH), np.float32)
 
 
 class Free:
@@ -34,8 +36,8 @@ class Free:
 
     sr = RATE
 
-    def __init__(self) -> None:
-        self.position, self.loop = 0, np.tile(SPEECH, 2)
+    def __init__(self, hiss: float = 0.0) -> None:
+        self.position, self.loop = 0, np.tile(SPEECH + np.float32(hiss) * HISS, 2)
 
     def feed(self, chunk: np.ndarray) -> np.ndarray:
         start, self.position = self.position, (self.position + len(chunk)) % len(SPEECH)
@@ -151,19 +153,19 @@ def main() -> None:
             {
                 "plain loop": lambda folder: plain.play(rows, folder),
                 "ours": lambda folder: generate(Free, rows, folder, protocol="official"),
+                "ours, never quite silent": lambda folder: generate(Free(1e-4), rows, folder, protocol="official"),
             },
             arguments.rounds,
         )
 
     import tiny_models
 
-    print("Moshi, 32 clips of 6 s")
-    model, rows = tiny_models.moshi(), [{"audio": (voice((0, 3), duration=6), 16000)}] * 32
-    sides = {
-        f"{size} at a time": lambda folder, size=size: generate(model, rows, folder, batch_size=size)
-        for size in (1, 8, 16)
-    }
-    side_by_side(sides, arguments.rounds)
+    rows = [{"audio": (voice((0, 3), duration=4), 16000)}] * 16
+    for sizes in ({}, {"hidden_size": 512, "ffn_dim": 2048, "num_hidden_layers": 8, "num_attention_heads": 8}):
+        model = tiny_models.moshi(**sizes)
+        print(f"Moshi of {model.num_parameters():,} parameters, 16 clips of 4 s")
+        play = {f"{size} at a time": partial(generate, model, rows, batch_size=size) for size in (1, 8, 16)}
+        side_by_side(play, arguments.rounds)
 
 
 if __name__ == "__main__":

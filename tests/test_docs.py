@@ -11,6 +11,7 @@ from datasets import load_dataset_builder
 from fdb_datasets import catalog
 from fdb_metrics import modules
 from fdb_metrics.core.options import Options
+from fdb_metrics.runs import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -28,7 +29,7 @@ def test_example(page, code):
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http)(.*?)\)", text)]
+    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http|#)(.*?)\)", text)]
     assert links
     assert [(page, link) for page, link in links if not (ROOT / page).parent.joinpath(link).exists()] == []
 
@@ -50,6 +51,7 @@ def test_each_column_is_on_its_card(name, config):
 
 
 def test_each_option_column_and_split_is_documented():
+    assert undocumented({*settings.NAMES} - {"repeats"}, "docs/running.md") == []
     assert undocumented([option.name for option in fields(Options)], "docs/scoring.md") == []
     assert (
         undocumented([*load_dataset_builder("fdb", "demo").info.features, *catalog.RELEASED], "cards/datasets/fdb.md")

@@ -95,6 +95,7 @@ class TestOverHttp:
         chat.default = always
         result = over_http(chat)
         assert (result["rating"], result["takeover_rate"], result["unjudged"], result["scored"]) == (None, 1, 1, 0)
+        assert "|judge:m|" in result["signature"]
         assert len(chat.requests) == requests and cause in result["samples"][0]["reason"]
 
     @pytest.mark.parametrize(("status", "most"), [(401, 1), (404, 1), (503, 16)])

@@ -70,14 +70,14 @@ class TestMoshi:
             codes, codec = mimi.encode(samples[:, None], num_quantizers=4).audio_codes, StreamingMimi(mimi, 4)
             assert len(codes.unique()) > 4
             assert torch.equal(torch.stack([codec.encode(frame) for frame in samples.split(1920, 1)], -1), codes)
-            streamed = torch.cat([codec.decode(frame, 1920) for frame in codes.unbind(-1)], -1)
+            streamed = torch.cat([codec.decode(frame) for frame in codes.unbind(-1)], -1)
             torch.testing.assert_close(streamed, mimi.decode(codes).audio_values[:, 0], atol=1e-4, rtol=1e-4)
 
     def test_stepping_equals_one_pass_over_the_librarys_delay_pattern(self):
         model, frames = tiny_models.moshi(), voice((0, 1.6), duration=1.6, rate=24000).reshape(-1, 1920)
         streams, texts, own = moshi.Streams(model, moshi.MoshiConfig(0, 1, 0, 1), 1), [], []
         decode, advance = streams._codec.decode, streams._advance
-        streams._codec.decode = lambda codes, size: own.append(codes) or decode(codes, size)
+        streams._codec.decode = lambda codes: own.append(codes) or decode(codes)
         streams._advance = lambda user: texts.append(streams.text) or advance(user)
         for frame in frames:
             streams.step({0: frame})

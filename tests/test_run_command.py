@@ -118,6 +118,24 @@ class TestResuming:
         assert ["error" in output for output in generate(Flaky, rows, tmp_path)] == [True, False]
         assert ["error" in output for output in generate(Flaky, rows, tmp_path)] == [False, False]
 
+    def test_a_broken_annotation_fails_only_its_sample(self, tmp_path, fdb):
+        data = write(releases.indic(tmp_path / "data"), {"hindi/turntaking/7_0/metadata.json": b"{"})
+        ran = fdb(
+            "run",
+            "indic_fdb",
+            "--data",
+            data,
+            "--subset",
+            "turntaking",
+            "--model",
+            "silent",
+            "-o",
+            tmp_path / "run",
+            "--json",
+        )
+        (failed,) = [sample for sample in ran.samples.values() if sample["status"] != "scored"]
+        assert (ran.status, len(ran.samples)) == (1, 4) and "metadata.json: not valid JSON" in failed["reason"]
+
     def test_a_folder_of_other_things_is_left_alone(self, tmp_path, fdb):
         ran = fdb(*RUN, "-o", write(tmp_path, {"thesis.tex": b"..."}))
         assert ran.status == 2 and [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]

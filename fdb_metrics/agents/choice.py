@@ -19,8 +19,6 @@ from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.voices import voice_for
 from fdb_metrics.core.options import Options
 
-_AUDIO_PARTS = ("audio_config", "encoder_config")
-
 
 @dataclass(frozen=True)
 class Equipment:
@@ -60,7 +58,7 @@ def _settings(config: Mapping[str, Any], schema: Any) -> Any:
 
 def _from_weights(weights: Weights, config: Mapping[str, Any], equipment: Equipment) -> System:
     kind, (architecture, *_) = weights.config.get("model_type"), weights.config.get("architectures") or [""]
-    hears = "text_config" in weights.config and any(weights.config.get(part) for part in _AUDIO_PARTS)
+    hears = bool(weights.config.get("audio_config")) or {"encoder_config", "text_config"} <= weights.config.keys()
     writes = architecture.endswith(("ForCausalLM", "LMHeadModel"))
     if not (kind in ("moshi", *qwen_omni.ARCHITECTURES) or (hears and architecture) or writes):
         raise FdbError(

@@ -71,7 +71,7 @@ class Streams:
             earlier = self._own
             self._advance(_first_of(codes, self._user))
             self._user = codes
-            spoken = self._codec.decode(_first_of(earlier, self._own), self.frame_size).float().cpu().numpy()
+            spoken = self._codec.decode(_first_of(earlier, self._own)).float().cpu().numpy()
         return {slot: spoken[slot] for slot in frames}
 
     def _advance(self, user: Any) -> None:

@@ -180,7 +180,7 @@ def _notes(result: Result, shows_official: bool, per_sample: bool) -> Iterator[s
         and not measure.is_diagnostic
         and group.metrics[measure.key].value is None
     }
-    if unjudged and "|judge:none|" in result.signature:
+    if unjudged and not result.used_a_judge:
         yield f"A judge (--judge) or labels (--labels) would add: {', '.join(unjudged)}."
     if factors := [
         verdict.details["real_time_factor"] for verdict in result.samples if "real_time_factor" in verdict.details

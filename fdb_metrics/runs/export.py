@@ -32,7 +32,7 @@ def export_run(path: Path, destination: Path, options: Options) -> int:
     for repeat in manifest.repeats:
         place = destination / f"seed_{manifest.settings['seed'] + repeat}" if len(manifest.repeats) > 1 else destination
         writer = _Writer(folder, place, Listener(options))
-        for record in (record for record in records.values() if record.repeat == repeat):
+        for record in (record for record in records.values() if record.repeat == repeat and record.reference):
             writer.write(record)
         writer.finish()
     return sum(record.error is None for record in records.values())

@@ -20,6 +20,14 @@ _WORDS = ("input_words", "clean_input_words")
 
 
 @dataclass(frozen=True)
+class Unreadable:
+    """In place of a row whose files are broken. It fails alone."""
+
+    id: str
+    cause: str
+
+
+@dataclass(frozen=True)
 class Job:
     id: str
     task: str | None
@@ -37,7 +45,7 @@ class Job:
     def clip(self, name: str) -> tuple[Samples, int]:
         source = self.inputs.get(name)
         if source is None:
-            raise BadInput(f"the row has no audio ({name})")
+            raise BadInput("the row has no audio" + ("" if name == "audio" else f" for {name!r}"))
         content = _content(source)
         if audio.duration_of(content) > MAX_SECONDS:
             raise BadInput(f"the input is past the limit of {MAX_SECONDS} s")

@@ -8,8 +8,9 @@ from itertools import zip_longest
 from typing import Any
 
 from fdb_datasets import catalog, dialogue, indic, mpe, tool_use
-from fdb_datasets.errors import FdbError
+from fdb_datasets.errors import BadInput, FdbError
 from fdb_datasets.rows import Entry, Split
+from fdb_metrics.runs.jobs import Unreadable
 
 _ALIASES = {"v1": "v1.0", "indicfdb": "indic_fdb", "duplex-mpe": "duplex_mpe"}
 BENCHMARKS = ("v1.0", "v1.5", "v2", "v3", "indic_fdb", "duplex_mpe", "demo")
@@ -22,8 +23,11 @@ class Item:
     index: int
     count: int
 
-    def row(self) -> dict[str, Any]:
-        return next(self.split.rows(self.index, self.count))
+    def row(self) -> dict[str, Any] | Unreadable:
+        try:
+            return next(self.split.rows(self.index, self.count))
+        except BadInput as error:
+            return Unreadable(self.entry.id, str(error))
 
 
 def benchmark_named(name: str) -> str:

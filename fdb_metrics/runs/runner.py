@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from fdb_datasets.errors import BadInput, FdbError
 from fdb_metrics.backends.threads import progress
 from fdb_metrics.runs.folder import Record, RunFolder, append
-from fdb_metrics.runs.jobs import Job, jobs_for
+from fdb_metrics.runs.jobs import Job, Unreadable, jobs_for
 from fdb_metrics.runs.stage import Outcome, Stage
 
 logger = logging.getLogger(__name__)
@@ -43,8 +43,20 @@ def play_rows(
             if record.error is None
         }
 
+        failures = count()
+
+        def note(record: Record) -> None:
+            append(results, record)
+            bar.update()
+            if record.error and next(failures) < MAX_WARNINGS:
+                logger.warning("%s failed: %s", record.id, record.error)
+
         def jobs() -> Iterator[Job]:
             for position, row in rows:
+                if isinstance(row, Unreadable):
+                    for repeat in range(stage.settings.repeats):
+                        note(Record(row.id, repeat, 0, "", {}, row.cause))
+                    continue
                 for job in jobs_for(row, position, stage.settings.seed, stage.settings.repeats):
                     if job.repeat == 0 and job.id in ids:
                         raise BadInput(f"The id {job.id!r} occurs more than once.")
@@ -57,12 +69,8 @@ def play_rows(
                     else:
                         bar.update()
 
-        failures = 0
         for record in _played(stage, jobs(), folder):
-            append(results, record)
-            bar.update()
-            if record.error and (failures := failures + 1) <= MAX_WARNINGS:
-                logger.warning("%s failed: %s", record.id, record.error)
+            note(record)
     return list(ids)
 
 

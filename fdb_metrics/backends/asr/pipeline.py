@@ -54,11 +54,11 @@ class WordPipeline:
         if not self.is_whisper:
             return self.pipeline(resampled, return_timestamps="word")
         seconds = len(samples) / RATE
-        settings: dict[str, Any] = {"max_new_tokens": min(440, int(30 + 20 * seconds)), "num_beams": 1}
+        settings: dict[str, Any] = {"max_length": min(440, int(30 + 20 * seconds)), "num_beams": 1}
         if getattr(self.model.generation_config, "is_multilingual", False):
             settings["language"] = language or "en"  # language detection goes astray on a lone "mm-hm"
         if language not in (None, "en"):  # other scripts take several times as many tokens
-            return self.pipeline(resampled, return_timestamps=True, generate_kwargs=settings | {"max_new_tokens": 440})
+            return self.pipeline(resampled, return_timestamps=True, generate_kwargs=settings | {"max_length": 440})
         chunks = self.pipeline(resampled, return_timestamps="word", generate_kwargs=settings)["chunks"]
         return within_reason(chunks, seconds)
 

@@ -62,7 +62,7 @@ class Panel:
                 waiting[_request(question)].append(at)
         problems = self._ask_all({request: questions[ats[0]] for request, ats in waiting.items()}) if may_ask else {}
         for request, ats in waiting.items():
-            failed = Answer(problem=problems.get(request) or "it was not asked")
+            failed = Answer(None, problems.get(request) or "it was not asked", self._sources(request[0]))
             answers |= {at: self._remembered(questions[at], request) or failed for at in ats}
         return [answers[at] for at in range(len(questions))]
 
@@ -83,6 +83,10 @@ class Panel:
         assert judge
         return judge
 
+    def _sources(self, rubric: str) -> dict[str, str]:
+        role = "translator" if rubric == TRANSLATION else "judge"
+        return {role: self._judge_of(rubric).name, "rubric": self._rubrics[rubric].label}
+
     def _cache_key(self, request: Request) -> tuple[object, ...] | None:
         key = self._judge_of(request[0]).key
         return key and (key, self._rubrics[request[0]].text, request[1])
@@ -94,9 +98,7 @@ class Panel:
             self._replies[request] = (self._cache.find(key, list[str]) if key else None) or []
         for reply in self._replies[request]:
             with suppress(BadInput):
-                role = "translator" if question.rubric == TRANSLATION else "judge"
-                sources = {role: self._judge_of(question.rubric).name, "rubric": self._rubrics[question.rubric].label}
-                return Answer(question.read(reply), sources=sources)
+                return Answer(question.read(reply), sources=self._sources(question.rubric))
         return None
 
     def _ask_all(self, questions: dict[Request, Question]) -> dict[Request, str | None]:

@@ -38,7 +38,17 @@ class StreamingDetector:
         windows = np.lib.stride_tricks.sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
         self._context, found = samples[-CONTEXT:], []
         for start in range(0, len(windows), FRAMES_AT_ONCE):
-            inputs = {"input": np.ascontiguousarray(windows[start : start + FRAMES_AT_ONCE]), **self._state}
+            inputs = _without_repeated_silence(windows[start : start + FRAMES_AT_ONCE]) | self._state
             block, self._state["h"], self._state["c"] = self._network.run(["speech_probs", "hn", "cn"], inputs)
             found += block.ravel().tolist()
         return found
+
+
+def _without_repeated_silence(windows: Samples) -> dict[str, Any]:
+    """The convolutions are most of the work, and give the same for every frame of digital silence."""
+    distinct = windows.any(axis=1)
+    silent = np.flatnonzero(~distinct)
+    distinct[silent[:1]] = True
+    order = np.cumsum(distinct, dtype=np.int64) - 1
+    order[silent] = order[silent[:1]]
+    return {"input": windows[distinct], "order": order}

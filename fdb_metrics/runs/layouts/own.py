@@ -46,6 +46,8 @@ def cases_in(folder: RunFolder, prefix: str = "") -> list[Case]:
 
 
 def _case(folder: RunFolder, record: Record) -> Case:
+    if not record.reference:
+        raise BadInput(record.error)
     spool = Spool()  # never written to, since all audio is in files
     reference = parse_reference(slim_row(folder.reference(record), spool), _EVERY_TASK)
     reference = replace(reference, pacing=folder.manifest.settings.get("pacing"))

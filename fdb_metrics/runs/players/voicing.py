@@ -32,12 +32,16 @@ class FrameResampler:
 
         if self._filter is None:
             return frames
-        samples = np.concatenate([self._past, frames], dtype=np.float64)
+        samples = np.concatenate([self._past, frames])
         windows = np.lib.stride_tricks.sliding_window_view(samples, len(self._past) + self.size)[:: self.size]
-        self._past = samples[-len(self._past) :].astype(np.float32)
-        return signal.resample_poly(windows, self._up, self._down, axis=1, window=self._filter)[:, -FRAME:].astype(
-            np.float32
-        )
+        self._past = samples[-len(self._past) :]
+        resampled = np.zeros((len(windows), FRAME), np.float32)
+        if (sounding := windows.any(axis=1)).any():  # most models are digitally silent most of the time
+            found = signal.resample_poly(
+                windows[sounding].astype(np.float64), self._up, self._down, axis=1, window=self._filter
+            )
+            resampled[sounding] = found[:, -FRAME:]
+        return resampled
 
 
 class Voicing:
