@@ -124,7 +124,8 @@ def side_by_side(sides: dict, rounds: int) -> None:
     first = next(iter(sides))
     for name in sides:
         print(
-            f"  {name:24} {speeds[name]:6.1f}x real time ({speeds[name] / speeds[first]:.1f}x), {sizes[name] / sizes[first]:.0%} of the disk"
+            f"  {name:24} {speeds[name]:6.1f}x real time ({speeds[name] / speeds[first]:.1f}x),",
+            f"{sizes[name] / sizes[first]:.0%} of the disk",
         )
 
 
