@@ -9,7 +9,7 @@ import pyarrow as pa
 from datasets.builder import Key
 
 from fdb_datasets.hooks import split_builder
-from fdb_datasets.rows import SCHEMA_VERSION, Split
+from fdb_datasets.rows import SCHEMA_VERSION, Row, Split
 
 VERSION = datasets.Version(f"{SCHEMA_VERSION}.0.0")
 MAX_SHARDS = 8
@@ -28,10 +28,14 @@ class RowBuilder(split_builder.SplitBuilder, abc.ABC):
 
     def _generate_tables(self, split: Split, shards: list[int], count: int) -> Iterator[tuple[Key, pa.Table]]:
         schema = self._info().features.arrow_schema
-        plain = pa.schema([field.with_type(_storage(field.type)) for field in schema])
         for position, shard in enumerate(shards):
             for index, row in enumerate(split.rows(shard, count)):
-                yield Key(position, index), pa.Table.from_pylist([row], schema=plain).cast(schema)
+                yield Key(position, index), as_table(row, schema)
+
+
+def as_table(row: Row, schema: pa.Schema) -> pa.Table:
+    plain = pa.schema([field.with_type(_storage(field.type)) for field in schema])
+    return pa.Table.from_pylist([row], schema=plain).cast(schema)
 
 
 def _storage(kind: pa.DataType) -> pa.DataType:

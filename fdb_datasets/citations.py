@@ -39,3 +39,15 @@ DUPLEX_MPE = """@misc{ma2026duplexmpe,
           Kang, Zhaolu and Zhao, Xiangyu and Zheng, Xiawu and Chao, Fei},
   year={2026}, eprint={2609.31948}, archivePrefix={arXiv}
 }"""
+
+CANDOR = """@article{reece2023candor,
+  title={The CANDOR corpus: Insights from a large multimodal dataset of naturalistic conversation},
+  author={Reece, Andrew and others},
+  journal={Science Advances}, volume={9}, number={13}, year={2023}
+}"""
+
+ICC = """@inproceedings{umair2024icc,
+  title={Large Language Models Know What To Say But Not When To Speak},
+  author={Umair, Muhammad and Sarathy, Vasanth and de Ruiter, JP},
+  booktitle={Findings of EMNLP}, year={2024}
+}"""

@@ -1,7 +1,8 @@
-"""Reading one file, on disk or inside a zip, with errors that name it."""
+"""Reading one file, on disk or inside a zip, with errors that name it; and writing one whole."""
 
 import json
 import os
+import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -54,6 +55,20 @@ class StoredFile:
             except (ValueError, RecursionError) as error:
                 raise BadInput(f"not valid JSON: {error}") from error
             return parse(value)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """The file is never seen half written."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -41,6 +41,7 @@ def isolated(request, tmp_path_factory, monkeypatch):
     home = str(tmp_path_factory.mktemp("home"))
     monkeypatch.setattr(constants, "HF_HOME", home)
     monkeypatch.setenv("HF_HOME", home)
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))  # `fdb demo` writes its page there
     if request.node.get_closest_marker("weights"):
         return
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # for child processes
@@ -94,3 +95,27 @@ def chat():
     with ChatServer() as server:
         yield server
         server.shutdown()
+
+
+def _program(name):
+    return shutil.which(name) or (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+@pytest.fixture
+def pdflatex():
+    return _program("pdflatex")
+
+
+@pytest.fixture
+def browser():
+    """A page that can reach nothing but this machine, and in which a script's error fails the test."""
+    from playwright.sync_api import sync_playwright
+
+    flags = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=_program("chromium"), args=flags)
+        page, errors = chromium.new_page(viewport={"width": 1280, "height": 900}), []
+        page.on("pageerror", errors.append)
+        yield page
+        chromium.close()
+    assert errors == []

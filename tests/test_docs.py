@@ -1,6 +1,8 @@
 """The manual's examples run, and its tables keep up with the code."""
 
 import re
+import subprocess
+import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -48,6 +50,10 @@ def test_each_key_is_on_its_card(name):
 )
 def test_each_column_is_on_its_card(name, config):
     assert undocumented(load_dataset_builder(name, config).info.features, f"cards/datasets/{name}.md") == []
+
+
+def test_the_generated_parts_of_the_cards_are_up_to_date():
+    subprocess.run([sys.executable, ROOT / "scripts/update_cards.py", "--check"], check=True)
 
 
 def test_each_option_column_and_split_is_documented():

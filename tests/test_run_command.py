@@ -17,7 +17,6 @@ from factories import DATA, LoudnessAsr, voice, write
 from fdb_datasets import FdbError
 from fdb_metrics import generate, score_folder
 from fdb_metrics.core.options import Options
-from fdb_metrics.runs import folder
 from fdb_metrics.runs.export import export_run
 
 # v1.5's timing needs no ASR.
@@ -75,7 +74,7 @@ class TestResuming:
                 raise OSError(errno.ENOSPC, "No space left on device")
 
         with monkeypatch.context() as patch:
-            patch.setattr(folder.os, "fsync", fsync)
+            patch.setattr(os, "fsync", fsync)
             ran = fdb(*RUN, "-o", tmp_path / "run")
         assert ran.status == 2 and "No space left" in ran.err and fdb(*RUN, "-o", tmp_path / "run").json == whole
 
@@ -197,8 +196,13 @@ class TestFormat:
         with pytest.raises(FdbError, match="cannot be a folder's name"):
             export_run(tmp_path / "run", tmp_path / "out", Options())
 
-    def test_a_v1_run_keeps_neither_the_inputs_audio_nor_its_words(self, tmp_path):
-        row = {"task": "pause_handling", "audio": (voice((0, 1)), 16000), "input_words": [{"text": "private"}]}
+    def test_a_run_keeps_neither_candors_audio_nor_its_words(self, tmp_path):
+        row = {
+            "task": "pause_handling",
+            "subset": "candor_pause_handling",
+            "audio": (voice((0, 1)), 16000),
+            "input_words": [{"text": "private"}],
+        }
         generate("silent", [row], tmp_path)
         assert "private" not in next(tmp_path.glob("results/*.jsonl")).read_text()
         assert not any(soundfile.read(path)[0].any() for path in tmp_path.glob("audio/*"))

@@ -1,1 +1,1 @@
-"""The place for export and publishing code, installed as `fdb_datasets.upload`."""
+"""Parquet export and publishing to the Hub, installed as `fdb_datasets.upload`."""

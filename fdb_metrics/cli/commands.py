@@ -4,6 +4,8 @@ import logging
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import replace
+from functools import partial
 from json import dumps
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,8 @@ from fdb_datasets import catalog, dialogue, downloads, mpe, mpe_release, tool_us
 from fdb_datasets.errors import FdbError
 from fdb_metrics.core.options import Options, parse_options
 from fdb_metrics.core.results import Result
+from fdb_metrics.report.differences import print_sensitivity
+from fdb_metrics.report.sensitivity import Sensitivity, examine
 from fdb_metrics.report.table import print_result, printable
 from fdb_metrics.runs.folder_scoring import score_under
 from fdb_metrics.tasks import TASKS
@@ -26,20 +30,46 @@ class WarningHandler(logging.Handler):
         say(record.getMessage())
 
 
-def score(folder: str, data: list[str], samples: bool, json: bool, labels: str | None = None, **given: Any) -> int:
-    options = parsed_options(given)
-    protocols = [options.protocol] if json or options.protocol == "official" else [options.protocol, "official"]
+def score(
+    folder: str,
+    data: list[str],
+    samples: bool,
+    json: bool,
+    labels: str | None = None,
+    sensitivity: bool = False,
+    **given: Any,
+) -> int:
+    named = {name: given.get(name) or [] for name in ("asr", "judge")}
+    options = parsed_options(given | {name: found[:1] for name, found in named.items() if sensitivity})
     with redirect_stdout(sys.stderr):  # whatever a model prints must not end up in the JSON
-        result, *official = score_under(protocols, folder, data, labels, options)
+        under = partial(
+            score_under, folder=folder, data=data, labels=labels, with_scenes=sensitivity and bool(named["asr"])
+        )
+        moved = examine(under, options, named["asr"], named["judge"]) if sensitivity else None
+        beside = [] if json or options.protocol == "official" else [replace(options, protocol="official")]
+        results = list(moved.variants.values())[: 1 + len(beside)] if moved else under([options, *beside])
+    return show(results, samples, json, moved)
+
+
+def show(results: list[Result], samples: bool, json: bool, moved: Sensitivity | None = None) -> int:
+    """`results` are the result itself, and perhaps the official protocol's."""
+    result, *official = results
     if json:
-        print(dumps(result.to_json(), indent=2))
+        print(dumps(result.to_json() | ({"sensitivity": moved.to_json()} if moved else {}), indent=2))
     else:
         print_result(result, official[0] if official else None, samples)
-    return _score_status(result)
+        if moved:
+            print_sensitivity(moved)
+    return score_status(result)
 
 
 def parsed_options(given: dict[str, Any]) -> Options:
-    return parse_options(given | {"rubric": _rubrics(given.get("rubric"))})
+    named = {name: given.get(name) or [None] for name in ("asr", "judge")}
+    if repeated := [name for name, found in named.items() if len(found) > 1]:
+        raise FdbError(f"--{repeated[0]} can be repeated only with fdb score --sensitivity.")
+    return parse_options(
+        given | {name: found[0] for name, found in named.items()} | {"rubric": _rubrics(given.get("rubric"))}
+    )
 
 
 def _rubrics(given: list[str] | None) -> str | dict[str, str] | None:
@@ -51,7 +81,7 @@ def _rubrics(given: list[str] | None) -> str | dict[str, str] | None:
     return dict(item.split("=", 1) for item in given)
 
 
-def _score_status(result: Result) -> int:
+def score_status(result: Result) -> int:
     """Having no judge is no failure, as long as there are judge-free figures."""
     figures = (
         group.metrics[item.key]
@@ -102,3 +132,10 @@ def data(config: str, subsets: list[str]) -> int:
             say(str(error))
             fetched.append(False)
     return 0 if all(fetched) else 1 if any(fetched) else 2
+
+
+def app(host: str, port: int | None, **given: Any) -> int:
+    from fdb_metrics.app import launch
+
+    launch(host, port, parsed_options(given))
+    return 0

@@ -13,6 +13,9 @@ from fdb_datasets import FdbError, __version__
 
 EXIT_STATUS = "Exit status: 0 all scored; 1 some samples are missing, failed or unjudged; 2 nothing could be scored."
 
+_HOMES = {"run": "running", "demo": "running", "compare": "reporting", "report": "reporting"}
+_HOMES |= dict.fromkeys(("export", "upload", "card"), "publishing")
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fdb", description="Score voice models that listen while they speak.")
@@ -20,7 +23,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
 
     demo = commands.add_parser("demo", help="play the bundled set to three baseline agents and score them")
-    demo.add_argument("-o", "--output", metavar="DIR", help="keep the agents' audio in this new folder")
+    demo.add_argument("-o", "--output", metavar="DIR", help="keep the runs and the report in this new folder")
     _add_scoring_options(demo)
 
     run = commands.add_parser(
@@ -34,17 +37,11 @@ def build_parser() -> argparse.ArgumentParser:
         "score", help="score a run, or outputs in any benchmark's official layout", epilog=EXIT_STATUS
     )
     score.add_argument("folder", metavar="DIR", help="a subset, a run, or a tree of them")
+    _add_folder_options(score)
     score.add_argument(
-        "--data",
-        metavar="PATH",
-        action="append",
-        default=[],
-        help="take annotations and expected samples from this copy of the release (may be repeated)",
-    )
-    score.add_argument("--retranscribe", action="store_true", help="ignore saved transcripts and labels")
-    score.add_argument("--channel", type=int, metavar="N", help="the model's channel in stereo outputs, from 0")
-    score.add_argument(
-        "--lead-in", type=float, metavar="S", help="seconds of silence that were played before the input"
+        "--sensitivity",
+        action="store_true",
+        help="show how far each figure moves with the protocol, the thresholds, and each --asr and --judge",
     )
     score.add_argument("--labels", metavar="PATH", help="a judge's verdicts, made elsewhere")
     _add_scoring_options(score)
@@ -54,11 +51,69 @@ def build_parser() -> argparse.ArgumentParser:
     data.add_argument("config", choices=["v1.0", "v1", "v1.5", "v2", "v3", "duplex_mpe"])
     data.add_argument("subsets", metavar="SUBSET", nargs="*", help="default: all of them")
 
-    export = commands.add_parser("export", help="write a run in its benchmark's official layout")
-    export.add_argument("folder", metavar="RUN")
-    export.add_argument("-o", "--output", metavar="DIR", required=True, help="a new folder")
-    export.add_argument("--asr", metavar="MODEL", help="for the transcripts in v3's result files")
+    compare = commands.add_parser("compare", help="compare runs of the same samples, pair by pair")
+    compare.add_argument("folders", metavar="DIR", nargs="+", help="the others are compared with the first")
+    _add_folder_options(compare)
+    _add_scoring_options(compare)
+
+    report = commands.add_parser("report", help="write tables, methods and citations, or a page with every clip")
+    report.add_argument("folders", metavar="DIR", nargs="+")
+    report.add_argument(
+        "-o",
+        "--output",
+        metavar="FILE",
+        required=True,
+        action="append",
+        help=".html, .md, .tex or .csv (may be repeated)",
+    )
+    report.add_argument(
+        "--private", action="store_true", help="include CANDOR's audio and words; do not share the page"
+    )
+    report.add_argument(
+        "--audio-clips", type=int, metavar="N", help="how many have their audio inside the page (default: 120)"
+    )
+    _add_folder_options(report)
+    _add_scoring_options(report, prints=False)
+
+    app = commands.add_parser("app", help="start the demo Space on this machine")
+    app.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+    app.add_argument("--port", type=int)
+    app.add_argument("--asr", metavar="MODEL", action="append")
+
+    export = commands.add_parser("export", help="write benchmarks as Parquet, or a run in its official layout")
+    export.add_argument("what", metavar="BENCHMARK|RUN", nargs="+")
+    export.add_argument("-o", "--output", metavar="DIR", required=True)
+    export.add_argument("--data", metavar="PATH", help="a local copy of the release")
+    export.add_argument("--asr", metavar="MODEL", action="append", help="for the transcripts of a v3 run")
+
+    upload = commands.add_parser("upload", help="show a plan, then publish datasets, metrics and the demo to the Hub")
+    upload.add_argument("benchmarks", metavar="BENCHMARK", nargs="*", help="default: demo, v1.0, v1.5, v2 and v3")
+    upload.add_argument("--data", metavar="PATH", help="a local copy of the releases")
+
+    card = commands.add_parser("card", help="write a run's scores to a model's card and .eval_results")
+    card.add_argument("folder", metavar="DIR")
+    card.add_argument("model", metavar="MODEL", help="a folder, or a repository on the Hub")
+    _add_folder_options(card)
+    _add_scoring_options(card, prints=False)
+    for command in (upload, card):
+        command.add_argument("--org", required=True, help="the Hub user or organisation that has the datasets")
+        command.add_argument("--yes", action="store_true", help="publish without asking")
     return parser
+
+
+def _add_folder_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        metavar="PATH",
+        action="append",
+        default=[],
+        help="take annotations and expected samples from this copy of the release (may be repeated)",
+    )
+    parser.add_argument("--retranscribe", action="store_true", help="ignore saved transcripts and labels")
+    parser.add_argument("--channel", type=int, metavar="N", help="the model's channel in stereo outputs, from 0")
+    parser.add_argument(
+        "--lead-in", type=float, metavar="S", help="seconds of silence that were played before the input"
+    )
 
 
 def _add_running_options(parser: argparse.ArgumentParser) -> None:
@@ -86,21 +141,32 @@ def _add_running_options(parser: argparse.ArgumentParser) -> None:
     add("--max-seconds", type=float, metavar="S", help="if the closing phrase does not come first (default: 120)")
 
 
-def _add_scoring_options(parser: argparse.ArgumentParser) -> None:
+def _add_scoring_options(parser: argparse.ArgumentParser, prints: bool = True) -> None:
     add = parser.add_argument
     add("--protocol", choices=["corrected", "official"], help="default: corrected")
     add("--backchannel-seconds", type=float, metavar="S", help="speech this long is a takeover (default: 1)")
     add("--backchannel-words", type=int, metavar="N", help="more words are a takeover (default: 3; 2 in backchannel)")
-    add("--asr", metavar="MODEL", help="a Parakeet, Whisper or CTC model (default: nvidia/parakeet-tdt-0.6b-v3)")
+    add(
+        "--asr",
+        metavar="MODEL",
+        action="append",
+        help="a Parakeet, Whisper or CTC model (default: nvidia/parakeet-tdt-0.6b-v3)",
+    )
     add("--device", help="for local models, such as cpu or cuda:1 (default: CUDA if there is one)")
     add("--precision", choices=["auto", "float32"], help="default: auto, which is bfloat16 where the hardware has it")
     add("--trust-remote-code", action="store_true", help="let a model run code from its repository")
     add("--no-cache", dest="cache", action="store_false", help="neither read nor write cached transcripts and verdicts")
-    add("--samples", action="store_true", help="also print each sample's verdict and reason")
-    add("--json", action="store_true", help="print the result, with every sample, as JSON")
+    if prints:
+        add("--samples", action="store_true", help="also print each sample's verdict and reason")
+        add("--json", action="store_true", help="print the result, with every sample, as JSON")
 
     add = parser.add_argument_group("judge", "No request is sent unless a judge is named.").add_argument
-    add("--judge", metavar="MODEL", help="such as gpt-4o, gemini:MODEL, ollama:MODEL, or a transformers org/name")
+    add(
+        "--judge",
+        metavar="MODEL",
+        action="append",
+        help="such as gpt-4o, gemini:MODEL, ollama:MODEL, or a transformers org/name",
+    )
     add("--judge-url", metavar="URL", help="an OpenAI-compatible server; its key is read from FDB_JUDGE_API_KEY")
     add("--judge-settings", metavar="JSON", type=json.loads, help="further fields of each request")
     add("--judge-concurrency", metavar="N", type=int, help="requests at once (default: 8)")
@@ -130,7 +196,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         logger.addHandler(handler)
     try:
         name = arguments.pop("command")
-        module = commands if hasattr(commands, name) else import_module("fdb_metrics.cli.running")
+        module = import_module(f"fdb_metrics.cli.{_HOMES.get(name, 'commands')}")
         return int(getattr(module, name)(**arguments))
     except BrokenPipeError:
         os._exit(141)

@@ -7,21 +7,24 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from fdb_datasets import catalog
+from fdb_datasets.benchmarks import benchmark_named
 from fdb_datasets.errors import FdbError
-from fdb_datasets.local import existing_path
 from fdb_metrics.agents.baselines import BASELINES
 from fdb_metrics.backends.judges.panel import Panel
-from fdb_metrics.cli.commands import parsed_options, say, score
-from fdb_metrics.runs.export import export_run
+from fdb_metrics.cli.commands import parsed_options, say, score, show
+from fdb_metrics.cli.reporting import write_report
+from fdb_metrics.report.sheets import systems_in
 from fdb_metrics.runs.folder import RunFolder
-from fdb_metrics.runs.plan import benchmark_named, plan
+from fdb_metrics.runs.folder_scoring import score_under
+from fdb_metrics.runs.generation import play_demo
+from fdb_metrics.runs.plan import plan
 from fdb_metrics.runs.processes import Part
 from fdb_metrics.runs.runner import described, play_rows
 from fdb_metrics.runs.settings import NAMES, parse_settings
 from fdb_metrics.runs.stage import Stage
-from fdb_metrics.tasks import CLIP_TASKS, TASKS
+from fdb_metrics.tasks import TASKS
 
+DEMO_REPORT = "fdb-demo.html"
 _SHARED = ("protocol", "device", "trust_remote_code")
 
 
@@ -79,19 +82,15 @@ def _play(
 
 
 def demo(output: str | None, samples: bool, json: bool, **given: Any) -> int:
-    if output is None:
-        with TemporaryDirectory(prefix="fdb-demo-") as scratch:
-            return demo(scratch, samples, json, **given)
-    if Path(output).exists() and any(Path(output).iterdir()):
-        raise FdbError(f"{output} is not empty. Name a new folder.")
-    say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
-    subsets = [subset.name for subset in catalog.DEMO if subset.task in CLIP_TASKS]
-    for agent in BASELINES:
-        _play("demo", agent, Path(output, agent), None, subsets, None, Part(), {}, given)
-    return score(output, [], samples, json, **given)
-
-
-def export(folder: str, output: str, **given: Any) -> int:
-    count = export_run(existing_path(folder), Path(output), parsed_options(given | {"protocol": "official"}))
-    say(f"wrote {count} samples to {output} in the official layout.")
-    return 0
+    with TemporaryDirectory(prefix="fdb-demo-") as scratch:
+        folder, options = Path(output or scratch), parsed_options(given)
+        if folder.exists() and any(folder.iterdir()):
+            raise FdbError(f"{output} is not empty. Name a new folder.")
+        say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
+        play_demo(folder)
+        beside = [] if json or options.protocol == "official" else [replace(options, protocol="official")]
+        with redirect_stdout(sys.stderr):
+            results = score_under([options, *beside], folder, with_scenes=True)
+        status = show(results, samples, json)
+        write_report(systems_in("demo", results[0]), Path(output, "report.html") if output else Path(DEMO_REPORT))
+    return status

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fdb_metrics.core.options import Options
 from fdb_metrics.core.samples import Verdict
 from fdb_metrics.core.statistics import Estimate
 
@@ -32,6 +33,7 @@ class Result:
     samples: Sequence[Verdict]
     comparable: bool  # with the published tables
     used_a_judge: bool  # or imported labels
+    options: Options = field(repr=False)
     overall: Sequence[Overall] = field(default_factory=tuple)
 
     def to_json(self) -> dict[str, Any]:

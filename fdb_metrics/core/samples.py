@@ -61,6 +61,7 @@ class Played:
     cut_off: bool
     unspoken: bool
     sources: dict[str, str]
+    user: tuple[Span, ...] | None = None  # where the input has sound, for a run that does not keep it
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,25 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Lane:
+    name: str
+    speech: tuple[Span, ...] = ()
+    words: Words = ()
+    audio: StoredFile | None = None
+    reading: tuple[int | None, float] = (None, 0.0)  # its channel and lead-in
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A sample on one time axis, for a person to look at."""
+
+    lanes: tuple[Lane, ...]
+    events: tuple[tuple[Span, str], ...]
+    duration: float
+    is_restricted: bool  # it may be CANDOR's
+
+
+@dataclass(frozen=True)
 class Verdict:
     id: str
     group: str
@@ -136,3 +156,5 @@ class Verdict:
     labels: str = ""  # a digest of the reference, for the signature
     sources: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # which ASR, detector, judge and so on
     seed: int | None = None
+    rulings: Mapping[str, tuple[str | None, ...]] = field(default_factory=dict)  # the judge's, by rubric
+    scene: Scene | None = None

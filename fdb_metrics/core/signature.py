@@ -47,3 +47,7 @@ def signature(options: Options, verdicts: Sequence[Verdict]) -> str:
         "channel": options.channel,
     }
     return "|".join(f"{key}:{value}" for key, value in parts.items() if value is not None)
+
+
+def parts_of(signature: str) -> dict[str, str]:
+    return {name: value for name, _, value in (part.partition(":") for part in signature.split("|"))}

@@ -73,14 +73,29 @@ def paired_difference(pairs: Sequence[tuple[Tally, Tally]]) -> Estimate:
     def difference(*columns: Any, axis: int) -> Any:
         return _ratio(columns[2], columns[3], axis) - _ratio(columns[0], columns[1], axis)
 
-    ci = _around(value, stats.bootstrap([*first, *second], difference, paired=True, **_BOOTSTRAP))
     if all(tally in ((0, 1), (1, 1)) for pair in pairs for tally in pair):
-        gains, changes = int((second[0] > first[0]).sum()), int((second[0] != first[0]).sum())
-        return Estimate(value, len(pairs), ci, {"p": float(stats.binomtest(gains, changes).pvalue) if changes else 1.0})
+        return _paired_rates(first[0], second[0], value)
+    ci = _around(value, stats.bootstrap([*first, *second], difference, paired=True, **_BOOTSTRAP))
     moved = (np.random.default_rng(0).random((RESAMPLES, len(pairs))) < 0.5) @ (second - first).T
     swapped = difference(*(first.sum(axis=1) + moved).T[..., None], *(second.sum(axis=1) - moved).T[..., None], axis=1)
     as_large = int((np.abs(swapped) >= abs(value) - 1e-12).sum())
     return Estimate(value, len(pairs), ci, {"p": (as_large + 1) / (RESAMPLES + 1)})
+
+
+def _paired_rates(first: Any, second: Any, value: float) -> Estimate:
+    """With Newcombe's interval, since a bootstrap would claim certainty when every pair changes the same way."""
+    from scipy import stats
+
+    if not (changes := int((first != second).sum())):
+        return Estimate(0.0, len(first), (0.0, 0.0), {"p": 1.0})
+    rates = [stats.binomtest(int(side.sum()), len(side)) for side in (first, second)]
+    (down, up), (fall, rise) = (
+        np.abs(np.array(rate.proportion_ci(method="wilson")) - rate.statistic) for rate in rates
+    )
+    phi = np.corrcoef(first, second)[0, 1] if first.std() and second.std() else 0.0
+    below, above = (float(np.sqrt(max(0.0, a * a + b * b - 2 * phi * a * b))) for a, b in ((fall, up), (rise, down)))
+    p = float(stats.binomtest(int((second > first).sum()), changes).pvalue)
+    return Estimate(value, len(first), (value - below, value + above), {"p": p})
 
 
 def mean_of_rates(rates: Sequence[Estimate], scale: float = 1.0) -> Estimate:

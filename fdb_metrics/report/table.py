@@ -12,15 +12,14 @@ from rich.text import Text
 from fdb_metrics.core import playback
 from fdb_metrics.core.results import Group, Result
 from fdb_metrics.core.statistics import Estimate
+from fdb_metrics.report.sheets import ARROWS, shown
 from fdb_metrics.tasks import TASKS
 from fdb_metrics.tasks.overlap import prosody
-
-ARROWS = {"lower": " ↓", "higher": " ↑", None: ""}
 
 
 def print_result(result: Result, official: Result | None = None, per_sample: bool = False) -> None:
     """`official` is shown beside each figure that it changes."""
-    console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+    console = new_console()
     official = (
         None if "|playback:corrected|" in result.signature else official
     )  # the scripts would have played it otherwise
@@ -49,6 +48,10 @@ def print_result(result: Result, official: Result | None = None, per_sample: boo
         console.print(printable(line))
 
 
+def new_console() -> Console:
+    return Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
 def printable(text: str) -> str:
     """Folder names and transcripts must not be able to steer the terminal."""
     return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
@@ -61,7 +64,7 @@ def _counts(group: Group) -> str:
     return ", ".join(parts) + (" (partial)" if group.partial else "")
 
 
-def _table(first: str, columns: Mapping[str, int]) -> Table:
+def new_table(first: str, columns: Mapping[str, int]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="none", pad_edge=True, collapse_padding=True)
     table.add_column(first, min_width=22, no_wrap=True)
     for heading, width in columns.items():
@@ -70,7 +73,9 @@ def _table(first: str, columns: Mapping[str, int]) -> Table:
 
 
 def _measures(group: Group, official: Mapping[str, str] | None) -> Table:
-    table = _table("metric", {"value": 6, "95% interval": 16, "n": 3, **({} if official is None else {"official": 8})})
+    table = new_table(
+        "metric", {"value": 6, "95% interval": 16, "n": 3, **({} if official is None else {"official": 8})}
+    )
     noted = [
         measure for measure in playback.MEASURES if measure.key in group.metrics and group.metrics[measure.key].value
     ]
@@ -78,9 +83,9 @@ def _measures(group: Group, official: Mapping[str, str] | None) -> Table:
         found = group.metrics[measure.key]
         beside = [] if official is None else [official.get(measure.key, "")]
         if found.n or any(beside) or not (measure.is_diagnostic or measure.judged):
-            label = f"  {measure.key}" if measure.is_diagnostic else measure.key + ARROWS[measure.better]
+            label = f"  {measure.key}" if measure.is_diagnostic else f"{measure.key} {ARROWS[measure.better]}"
             style = "dim" if measure.is_diagnostic else None
-            table.add_row(label, _value(found), _interval(found), str(found.n), *beside, style=style)
+            table.add_row(label, shown(found), shown_range(found), str(found.n), *beside, style=style)
     return table
 
 
@@ -95,9 +100,7 @@ def _official_cells(group: Group, official: Group | None) -> dict[str, str]:
         if not (lacks_verdicts and (measure.judged or measure.pending))
     ]
     return {
-        key: _value(official.metrics[key])
-        for key in keys
-        if _value(official.metrics[key]) != _value(group.metrics[key])
+        key: shown(official.metrics[key]) for key in keys if shown(official.metrics[key]) != shown(group.metrics[key])
     }
 
 
@@ -110,9 +113,9 @@ def _breakdowns(group: Group) -> Iterator[Table]:
         if bracket and name in main and found.n and name != "argument_accuracy_judged":
             rows[facet.removesuffix("]")][name] = found
     if columns := list(dict.fromkeys(name for row in rows.values() for name in row)):
-        table = _table("breakdown", dict.fromkeys(["n", *columns], 3))
+        table = new_table("breakdown", dict.fromkeys(["n", *columns], 3))
         for facet, row in rows.items():
-            cells = (_value(row[name]) if name in row else "" for name in columns)
+            cells = (shown(row[name]) if name in row else "" for name in columns)
             table.add_row(printable(facet), str(next(iter(row.values())).n), *cells)
         yield table
 
@@ -120,38 +123,34 @@ def _breakdowns(group: Group) -> Iterator[Table]:
 def _prosody(group: Group) -> Iterator[Table]:
     features = [key.removesuffix("_after") for key in group.metrics if key.endswith("_after")]
     if features:
-        table = _table("prosody", dict.fromkeys([*prosody.PARTS, "p vs before", "p vs clean"], 6))
+        table = new_table("prosody", dict.fromkeys([*prosody.PARTS, "p vs before", "p vs clean"], 6))
         for feature in features:
             tests = (group.metrics[f"{feature}_after_vs_{other}"].extras.get("p_holm") for other in ("before", "clean"))
             table.add_row(
                 printable(feature),
-                *(_value(group.metrics[f"{feature}_{part}"]) for part in prosody.PARTS),
-                *map(_p, tests),
+                *(shown(group.metrics[f"{feature}_{part}"]) for part in prosody.PARTS),
+                *map(shown_p, tests),
             )
         yield table
 
 
 def _overall(metrics: Mapping[str, Estimate]) -> Table:
     has_tests = any("p" in found.extras for found in metrics.values())
-    table = _table(
+    table = new_table(
         "implicit - explicit" if has_tests else "metric",
         {"value": 6, "95% interval": 16, "n": 3, **({"p": 5} if has_tests else {})},
     )
     for key, found in metrics.items():
-        tested = [_p(found.extras.get("p"))] if has_tests else []
-        table.add_row(key.removesuffix("_difference"), _value(found), _interval(found), str(found.n), *tested)
+        tested = [shown_p(found.extras.get("p"))] if has_tests else []
+        table.add_row(key.removesuffix("_difference"), shown(found), shown_range(found), str(found.n), *tested)
     return table
 
 
-def _value(found: Estimate) -> str:
-    return "-" if found.value is None else f"{found.value:.3f}"
-
-
-def _interval(found: Estimate) -> str:
+def shown_range(found: Estimate) -> str:
     return f"{found.ci[0]:.3f} to {found.ci[1]:.3f}" if found.ci else ""
 
 
-def _p(value: float | None) -> str:
+def shown_p(value: float | None) -> str:
     return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 

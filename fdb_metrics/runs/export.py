@@ -9,13 +9,13 @@ from typing import Any
 
 from fdb_datasets import audio, catalog, dialogue, indic, mpe, tool_use
 from fdb_datasets.errors import BadInput, FdbError
-from fdb_datasets.files import StoredFile
+from fdb_datasets.files import StoredFile, write_whole
 from fdb_metrics.backends.listener import Listener
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.samples import Prediction, Reference, Track
 from fdb_metrics.core.words import Words, as_transcript
 from fdb_metrics.modules.references import task_of
-from fdb_metrics.runs.folder import Record, RunFolder, write_whole
+from fdb_metrics.runs.folder import Record, RunFolder
 from fdb_metrics.scoring.hearing import Hearing
 from fdb_metrics.tasks.tool_use.request import at_first_pause
 

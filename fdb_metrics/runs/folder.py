@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import re
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,11 +17,13 @@ from filelock import FileLock, Timeout
 from fdb_datasets import __version__
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import BadInput, FdbError
-from fdb_datasets.files import MAX_FILE_MB, StoredFile
+from fdb_datasets.files import MAX_FILE_MB, StoredFile, write_whole
 from fdb_datasets.values import checked
 
 FORMAT, VERSION = "fdb-run", 1
 MANIFEST = "run.json"
+# A run can come from anyone, so nothing in it but `files` may name a file.
+_FIELDS = ("tool_calls", "timeline", "pacing", "playback")
 _FULL_SCALE = 2**23
 
 Planned = tuple[str, str, str]  # a sample's id, group and task
@@ -110,13 +111,14 @@ class RunFolder:
     def prediction(self, record: Record) -> dict[str, Any]:
         if record.error is not None:
             return {"id": record.id, "error": record.error}
+        fields = {key: value for key, value in record.fields.items() if key in _FIELDS}
         files = {role: str(self.path / name) for role, (name, _) in record.files.items()}
         others: dict[str, Any] = {role: {"audio": files[role]} for role in ("clean", "examiner") if role in files}
-        return {"id": record.id, "audio": files["audio"], **others, **record.fields}
+        return {"id": record.id, "audio": files.get("audio"), **others, **fields}
 
     def reference(self, record: Record) -> dict[str, Any]:
         inputs = {"input": "audio", "clean_input": "clean_audio"}
-        return record.reference | {
+        return {key: value for key, value in record.reference.items() if key not in inputs.values()} | {
             inputs[role]: str(self.path / name) for role, (name, _) in record.files.items() if role in inputs
         }
 
@@ -148,20 +150,6 @@ class RunFolder:
 def append(file: BinaryIO, record: Record) -> None:
     file.write(msgspec.json.encode(record) + b"\n")
     file.flush()
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """The file is never seen half written."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _parse_manifest(value: Any) -> Manifest:

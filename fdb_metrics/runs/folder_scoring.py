@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from fdb_datasets.local import existing_path
@@ -20,20 +19,20 @@ def score_folder(
 ) -> Result:
     """What `fdb score` does. `options` are those of the metrics' `compute`. Nothing is written into `folder`."""
     parsed = parse_options(options)
-    return score_under([parsed.protocol], folder, data, labels, parsed)[0]
+    return score_under([parsed], folder, data, labels)[0]
 
 
 def score_under(
-    protocols: Sequence[Any],
+    variants: Sequence[Options],
     folder: AnyPath,
-    data: AnyPath | Sequence[AnyPath],
-    labels: AnyPath | None,
-    options: Options,
+    data: AnyPath | Sequence[AnyPath] = (),
+    labels: AnyPath | None = None,
+    with_scenes: bool = False,
 ) -> list[Result]:
-    """One result per named protocol."""
+    """One result for each variant of the options. They may differ in protocol and thresholds."""
     roots = [existing_path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data or ())]
-    cases = read_cases(existing_path(folder), roots, options, None if labels is None else existing_path(labels))
-    variants = [replace(options, protocol=name) for name in protocols]
-    results = [summarise(*pair) for pair in zip(find_verdicts(cases, variants), variants, strict=True)]
+    cases = read_cases(existing_path(folder), roots, variants[0], None if labels is None else existing_path(labels))
+    verdicts = find_verdicts(cases, variants, with_scenes=with_scenes)
+    results = [summarise(*pair) for pair in zip(verdicts, variants, strict=True)]
     warn_of_gaps(results[0])
     return results

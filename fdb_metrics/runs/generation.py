@@ -7,10 +7,13 @@ from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
+from fdb_datasets import catalog
 from fdb_datasets.downloads import cache_folder
 from fdb_datasets.errors import FdbError
+from fdb_metrics.agents.baselines import BASELINES
 from fdb_metrics.modules.pairing import rows_of
 from fdb_metrics.runs.folder import RunFolder
+from fdb_metrics.runs.plan import plan
 from fdb_metrics.runs.runner import described, play_rows
 from fdb_metrics.runs.settings import parse_settings
 from fdb_metrics.runs.stage import Stage
@@ -42,3 +45,10 @@ def generate(model: Any, data: Any, output_dir: str | os.PathLike[str] | None = 
     outputs = Outputs(folder.prediction(records[name, 0]) for name in ids)
     outputs.folder = folder.path
     return outputs
+
+
+def play_demo(folder: Path) -> None:
+    """The demo set's v1.0 clips, to each baseline."""
+    items = plan("demo", [subset.name for subset in catalog.DEMO if subset.task != catalog.OVERLAP], None, None, 0)
+    for agent in BASELINES:
+        generate(agent, (item.row() for item in items), folder / agent)

@@ -7,10 +7,12 @@ from typing import Any
 
 import msgspec
 
-from fdb_datasets import audio, catalog, dialogue, mpe, tool_use
+from fdb_datasets import audio, catalog, dialogue, indic, mpe, tool_use
+from fdb_datasets.annotations import parse_spans
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import BadInput
 from fdb_datasets.files import StoredFile, blaming
+from fdb_datasets.licences import may_be_candor
 from fdb_datasets.values import checked
 from fdb_metrics.backends.recording import MAX_SECONDS
 from fdb_metrics.modules.predictions import audio_source
@@ -39,8 +41,12 @@ class Job:
 
     @property
     def keeps_inputs(self) -> bool:
-        """For the metrics that listen to them."""
-        return self.task in (catalog.OVERLAP, tool_use.TASK)
+        """For metrics and reports. CANDOR may not be passed on, and IndicFDB has no licence."""
+        reference = self.reference
+        if self.task in (None, *indic.SIZES):
+            return False
+        events = parse_spans(reference.get("events") or ())
+        return not may_be_candor(str(self.task), str(reference.get("subset")), events)
 
     def clip(self, name: str) -> tuple[Samples, int]:
         source = self.inputs.get(name)

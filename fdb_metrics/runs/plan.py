@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
 
-from fdb_datasets import catalog, dialogue, indic, mpe, tool_use
+from fdb_datasets.benchmarks import BENCHMARKS
 from fdb_datasets.errors import BadInput, FdbError
 from fdb_datasets.rows import Entry, Split
 from fdb_metrics.runs.jobs import Unreadable
-
-_ALIASES = {"v1": "v1.0", "indicfdb": "indic_fdb", "duplex-mpe": "duplex_mpe"}
-BENCHMARKS = ("v1.0", "v1.5", "v2", "v3", "indic_fdb", "duplex_mpe", "demo")
 
 
 @dataclass(frozen=True)
@@ -30,13 +27,6 @@ class Item:
             return Unreadable(self.entry.id, str(error))
 
 
-def benchmark_named(name: str) -> str:
-    name = name.lower().removeprefix("fdb/").removeprefix("fdb:")
-    if (found := _ALIASES.get(name, name)) not in BENCHMARKS:
-        raise FdbError(f"There is no benchmark {name!r}. The benchmarks are: {', '.join(BENCHMARKS)}.")
-    return found
-
-
 def plan(benchmark: str, subsets: Sequence[str], data: str | None, limit: int | None, seed: int) -> list[Item]:
     listed = [(split, split.entries()) for split in _splits(benchmark, subsets, data)]
     items = [Item(entry, split, at, len(entries)) for split, entries in listed for at, entry in enumerate(entries)]
@@ -44,23 +34,14 @@ def plan(benchmark: str, subsets: Sequence[str], data: str | None, limit: int | 
 
 
 def _splits(benchmark: str, subsets: Sequence[str], data: str | None) -> Iterator[Split]:
-    from fdb_datasets.duplex_mpe import DuplexMpe
-    from fdb_datasets.fdb import Fdb
-    from fdb_datasets.indic_fdb import IndicFdb
-
-    builder, configs, splits = {
-        "v2": (Fdb, ["v2"], dialogue.SPLIT_NAMES),
-        "v3": (Fdb, ["v3"], [tool_use.SPLIT]),
-        "indic_fdb": (IndicFdb, indic.LANGUAGES, indic.SIZES),
-        "duplex_mpe": (DuplexMpe, mpe.CONDITIONS, [mpe.SPLIT]),
-    }.get(benchmark) or (Fdb, [benchmark], [subset.name for subset in catalog.CONFIGS[benchmark]])
+    dataset, configs, splits = found = BENCHMARKS[benchmark]
     known = [*(configs if len(configs) > 1 else ()), *splits]
     if unknown := [name for name in subsets if name not in known]:
         raise FdbError(f"{benchmark} has no subset {unknown[0]!r}. It has {', '.join(known)}.")
-    every = ["all"] if builder is IndicFdb else configs
+    every = ["all"] if dataset == "indic_fdb" else configs
     named = [name for name in splits if name in subsets]
     for config in [name for name in configs if name in subsets] or every:
-        yield from builder(config_name=config, data_dir=data).select("+".join(named) or None).values()
+        yield from found.builder(config, data).select("+".join(named) or None).values()
 
 
 def _sampled(items: list[Item], limit: int, seed: int) -> list[Item]:

@@ -22,6 +22,7 @@ class Hearing:
     listener: Listener
     playbacks: dict[object, Playback]  # shared with the other protocols' hearings
     trail: Trail = field(default_factory=Trail)
+    heard: dict[Track, Evidence] = field(default_factory=dict)
 
     @property
     def has_judge(self) -> bool:
@@ -39,15 +40,21 @@ class Hearing:
             options.channel if track.channel is None else track.channel, options.lead_in, False, max_seconds
         )
         playback = self._open(track, reading, threshold)
-        return Evidence(
+        evidence = Evidence(
             track, playback, protocol_for(options), self.trail, options.lead_in, options.retranscribe, window
         )
+        return self._noted(evidence)
 
     def input(self, track: Track) -> Evidence:
         playback = self._open(track, Reading(mixed=True), SPEECH_THRESHOLD)
-        return Evidence(
+        evidence = Evidence(
             track, playback, protocol_for(self.options), self.trail, 0.0, self.options.retranscribe, None, False
         )
+        return self._noted(evidence)
+
+    def _noted(self, evidence: Evidence) -> Evidence:
+        self.heard.setdefault(evidence.track, evidence)
+        return evidence
 
     def _open(self, track: Track, reading: Reading, threshold: float) -> Playback | None:
         if track.audio is None:

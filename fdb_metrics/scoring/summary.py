@@ -38,7 +38,9 @@ def summarise(verdicts: Sequence[Verdict], options: Options) -> Result:
     )
     comparable = complete and _is_published_recipe(verdicts, options)
     judged = options.judge is not None or any(verdict.labelled for verdict in verdicts)
-    return Result(signature(options, verdicts), groups, verdicts, comparable, judged, list(_overall(settled, options)))
+    return Result(
+        signature(options, verdicts), groups, verdicts, comparable, judged, options, list(_overall(settled, options))
+    )
 
 
 def _settled(members: list[Verdict], options: Options) -> list[Verdict]:

@@ -1,5 +1,6 @@
 """A verdict for every case: listening spread over the cores, then the judge's questions in as few rounds as can be."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +14,12 @@ from fdb_metrics.backends.threads import run_all, worker_count
 from fdb_metrics.core import playback
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.questions import Inquiry, Question
-from fdb_metrics.core.samples import Case, Finding, Played, Prediction, Reference, Unscorable, Verdict
+from fdb_metrics.core.samples import Case, Finding, Played, Prediction, Reference, Scene, Unscorable, Verdict
 from fdb_metrics.core.signature import labels_digest
 from fdb_metrics.scoring.evidence import Trail
 from fdb_metrics.scoring.examiners import EXAMINERS
 from fdb_metrics.scoring.hearing import Hearing
+from fdb_metrics.scoring.scenes import scene_of
 from fdb_metrics.tasks import TASKS
 
 
@@ -28,6 +30,8 @@ class _Proceeding:
     state: Finding | Inquiry
     trail: Trail = field(default_factory=Trail)
     played: Played | None = None
+    scene: Scene | None = None
+    rulings: defaultdict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
     questions: list[Question] = field(default_factory=list)
     labelled: set[str] = field(default_factory=set)
     answered: set[str] = field(default_factory=set)
@@ -35,6 +39,7 @@ class _Proceeding:
 
     def advance(self, answers: list[Answer] | None = None) -> None:
         for question, answer in zip(self.questions, answers or (), strict=True):
+            self.rulings[question.rubric].append(_category(answer.verdict))
             if answer.problem:
                 self.unanswered[question.rubric] = answer.problem
             else:
@@ -77,7 +82,15 @@ class _Proceeding:
             digest,
             {kind: tuple(sorted(names)) for kind, names in self.trail.sources.items()},
             reference.seed,
+            {rubric: tuple(found) for rubric, found in self.rulings.items() if rubric in self.answered},
+            self.scene,
         )
+
+
+def _category(verdict: Any) -> str | None:
+    """What two judges can agree on: of v2's scores that of the task, and of v3's key information the filler."""
+    simple = getattr(verdict, "task_score", verdict[0] if isinstance(verdict, tuple) else verdict)
+    return None if simple is None else str(simple)
 
 
 def find_verdicts(
@@ -85,15 +98,23 @@ def find_verdicts(
     variants: Sequence[Options],
     wants: Callable[[str], bool] = lambda key: True,
     stop_on_stereo: bool = False,
+    with_scenes: bool = False,
 ) -> list[list[Verdict]]:
-    """One list per variant of the options, in the order of `cases`. The variants differ in protocol alone, and share
+    """One list per variant of the options, in the order of `cases`. The variants differ in their rules alone, and share
     one pass of listening. Only the first may send requests to the judge."""
     options = variants[0]
     panel = Panel(
         options, {rubric for name in {case.reference.task for case in cases} for rubric in TASKS[name].rubrics}
     )
     listener = Listener(options)
-    begin = partial(_begin, variants=variants, wants=wants, listener=listener, stop_on_stereo=stop_on_stereo)
+    begin = partial(
+        _begin,
+        variants=variants,
+        wants=wants,
+        listener=listener,
+        stop_on_stereo=stop_on_stereo,
+        with_scenes=with_scenes,
+    )
     sizes = {index: size for index, case in enumerate(cases) if (size := _audio_size(case)) is not None}
     with_audio = sorted(sizes, key=sizes.__getitem__, reverse=True)  # so that no core ends up alone with a long clip
     if with_audio and options.asr is not None:
@@ -121,7 +142,12 @@ def _audio_size(case: Case) -> int | None:
 
 
 def _begin(
-    case: Case, variants: Sequence[Options], wants: Callable[[str], bool], listener: Listener, stop_on_stereo: bool
+    case: Case,
+    variants: Sequence[Options],
+    wants: Callable[[str], bool],
+    listener: Listener,
+    stop_on_stereo: bool,
+    with_scenes: bool,
 ) -> list[_Proceeding]:
     reference, prediction = case.reference, case.prediction
     if isinstance(prediction, Unscorable):
@@ -133,6 +159,7 @@ def _begin(
         try:
             proceeding = _Proceeding(EXAMINERS[reference.task](hearing), hearing.trail, prediction.played)
             proceeding.advance()
+            proceeding.scene = scene_of(hearing) if with_scenes else None
         except BadInput as error:
             if stop_on_stereo and isinstance(error, AmbiguousChannels):
                 raise AmbiguousChannels(f"prediction {reference.id!r}: {error}") from error

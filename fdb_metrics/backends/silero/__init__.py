@@ -46,7 +46,7 @@ class StreamingDetector:
 
 def _without_repeated_silence(windows: Samples) -> dict[str, Any]:
     """The convolutions are most of the work, and give the same for every frame of digital silence."""
-    distinct = windows.any(axis=1)
+    distinct: Any = windows.any(axis=1)
     silent = np.flatnonzero(~distinct)
     distinct[silent[:1]] = True
     order = np.cumsum(distinct, dtype=np.int64) - 1

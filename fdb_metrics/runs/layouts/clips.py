@@ -106,7 +106,9 @@ def _case(tree: Tree, reference: Reference, inputs: Sample, outputs: Sample) -> 
         with suppress(BadInput):  # the input's length only serves to flag a short output
             reference = replace(reference, duration=audio.duration_of(clip.read()))
     if not is_overlap:
-        return Case(reference, prediction)
+        return Case(
+            replace(reference, user=Track(inputs.audio("input") if prediction.output.audio else None)), prediction
+        )
     both = Sample(
         inputs.path, inputs.files | outputs.files
     )  # the ASR script leaves the inputs' transcripts with the outputs

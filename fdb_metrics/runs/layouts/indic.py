@@ -60,4 +60,7 @@ def _case(
     )
     if (sound := outputs.audio("output")) is None:
         return Case(reference, Unscorable("missing", f"{outputs.path} has no output.wav."))
-    return Case(reference, Prediction(Track(sound), labels=tree.label(outputs, "response_score.json")))
+    return Case(
+        replace(reference, user=Track(inputs.audio("input"))),
+        Prediction(Track(sound), labels=tree.label(outputs, "response_score.json")),
+    )

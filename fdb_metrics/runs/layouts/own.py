@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 
 from fdb_datasets.errors import BadInput
-from fdb_metrics.core.samples import Case, Reference, Unscorable
+from fdb_datasets.files import StoredFile
+from fdb_metrics.core.samples import Case, Reference, Track, Unscorable
 from fdb_metrics.modules.fitting import fitted
 from fdb_metrics.modules.predictions import Spool, parse_prediction
 from fdb_metrics.modules.references import parse_reference, slim_row
@@ -50,5 +51,7 @@ def _case(folder: RunFolder, record: Record) -> Case:
         raise BadInput(record.error)
     spool = Spool()  # never written to, since all audio is in files
     reference = parse_reference(slim_row(folder.reference(record), spool), _EVERY_TASK)
+    if reference.user.is_empty and "input" in record.files:
+        reference = replace(reference, user=Track(StoredFile(folder.path / record.files["input"][0])))
     reference = replace(reference, pacing=folder.manifest.settings.get("pacing"))
     return fitted(reference, parse_prediction(folder.prediction(record), spool), _EVERY_TASK)

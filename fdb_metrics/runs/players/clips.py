@@ -4,6 +4,9 @@ import numpy as np
 
 from fdb_datasets import audio
 from fdb_datasets.audio import Samples
+from fdb_metrics.backends.detector import detect_sound
+from fdb_metrics.backends.recording import RATE
+from fdb_metrics.core.spans import merged
 from fdb_metrics.runs.line import CHUNK_SECONDS, Line
 from fdb_metrics.runs.players import Take
 
@@ -18,6 +21,9 @@ def play(line: Line, clip: Samples, rate: int, lead_in: float = 0.0) -> Take:
     skipped, length = round(lead_in * line.out_rate), round(len(clip) * line.out_rate / rate)
     spoken = np.pad(line.recording(), (delay, line.out_rate))[skipped : skipped + length]
     take = Take({"audio": (spoken, line.out_rate)}, line.ending())
+    take.ending["user"] = [
+        [round(time, 2) for time in span] for span in merged(detect_sound(audio.resample(clip, rate, RATE)), 0.25)
+    ]
     if line.session.toolbox:
         times = ("timestamp_start", "timestamp_end")
         calls = line.session.calls
