@@ -97,9 +97,10 @@ def cards() -> Iterator[tuple[Path, str]]:
     ).items():
         path = CARDS / f"{name}.md"
         written = re.sub(r"\A---\n.*?\n---\n", "", path.read_text("utf-8"), flags=re.DOTALL).partition(MARK)[0].strip()
+        header = yaml.safe_dump(metadata, sort_keys=False, default_flow_style=None)
         yield (
             path,
-            f"---\n{yaml.safe_dump(metadata, sort_keys=False, default_flow_style=None)}---\n\n{written}\n\n{MARK}\n\n{generated}",
+            f"---\n{header}---\n\n{written}\n\n{MARK}\n\n{generated}",
         )
 
 

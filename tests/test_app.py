@@ -50,9 +50,9 @@ def test_a_visit(app, browser, tmp_path):
     report.get_by_role("button", name="Play").click()
     expect(report.locator(".cursor")).to_be_visible()
 
-    browser.get_by_label("or has more words than").click()
+    browser.get_by_label("Takeover: more words than").click()
     browser.get_by_role("option", name="20", exact=True).click()
-    browser.get_by_label("number input for A takeover").fill("6")
+    browser.get_by_label("number input for Takeover: seconds").fill("6")
     expect(browser.locator("#changed")).to_contain_text("silence_timeout: smooth_turn_taking/1")
 
     browser.get_by_role("tab", name="Score your own").click()

@@ -31,6 +31,8 @@ iframe.report { width: 100%; height: 900px; border: 1px solid var(--border-color
 .figures th, .figures td { padding: 4px 10px; text-align: left; }
 .figures tr { border-bottom: 1px solid var(--border-color-primary) !important; }
 .changes { max-height: 260px; overflow-y: auto; font-size: .9em; }
+.html-container { padding: 0 !important; }
+@media (max-width: 720px) { .main.app { padding-inline: 10px !important; } }
 audio.input { width: 100%; }
 """
 
@@ -107,11 +109,11 @@ def _build(desk: Desk) -> Any:
             with gr.Row():
                 run = gr.Dropdown(names, value=ALL_BASELINES, label="Run")
                 protocol = gr.Radio(["corrected", "official"], value="corrected", label="Protocol", min_width=250)
-                seconds = gr.Slider(0.2, 6, 1, step=0.1, label="A takeover lasts at least (s)", min_width=290)
+                seconds = gr.Slider(0.2, 6, 1, step=0.1, label="Takeover: seconds", min_width=290)
                 words = gr.Dropdown(
                     [_BY_THE_BENCHMARK, *map(str, (0, 1, 2, 3, 5, 10, 20))],
                     value=_BY_THE_BENCHMARK,
-                    label="or has more words than",
+                    label="Takeover: more words than",
                     min_width=240,
                 )
             changed, shown = gr.HTML(changes, elem_id="changed"), gr.HTML(report, elem_id="browsed")

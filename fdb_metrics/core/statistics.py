@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from math import fsum
 from typing import Any, NamedTuple
 
@@ -76,10 +77,18 @@ def paired_difference(pairs: Sequence[tuple[Tally, Tally]]) -> Estimate:
     if all(tally in ((0, 1), (1, 1)) for pair in pairs for tally in pair):
         return _paired_rates(first[0], second[0], value)
     ci = _around(value, stats.bootstrap([*first, *second], difference, paired=True, **_BOOTSTRAP))
-    moved = (np.random.default_rng(0).random((RESAMPLES, len(pairs))) < 0.5) @ (second - first).T
+    is_exact = 2 ** len(pairs) <= RESAMPLES
+    swaps = (
+        np.array(list(product((0, 1), repeat=len(pairs))))
+        if is_exact
+        else np.random.default_rng(0).random((RESAMPLES, len(pairs))) < 0.5
+    )
+    moved = swaps @ (second - first).T
     swapped = difference(*(first.sum(axis=1) + moved).T[..., None], *(second.sum(axis=1) - moved).T[..., None], axis=1)
     as_large = int((np.abs(swapped) >= abs(value) - 1e-12).sum())
-    return Estimate(value, len(pairs), ci, {"p": (as_large + 1) / (RESAMPLES + 1)})
+    return Estimate(
+        value, len(pairs), ci, {"p": as_large / len(swaps) if is_exact else (as_large + 1) / (RESAMPLES + 1)}
+    )
 
 
 def _paired_rates(first: Any, second: Any, value: float) -> Estimate:

@@ -151,6 +151,7 @@ function player(clip, bar, moveTo) {
   return (time) => { position = Math.max(0, time); place(); moveTo(position); };
 }
 
+document.querySelector("h1").hidden = window.top !== window;  // the app has a title of its own
 byId("sheets").append(...data.sheets.map(sheetView));
 byId("methods").append(...data.systems.map((system) => el("p", {}, el("b", {}, `${system.name}. `), system.methods, el("br", {}), el("code", {}, system.signature))));
 byId("citations").textContent = data.citations.join("\n\n");
