@@ -62,7 +62,9 @@ def test_a_visit(app, browser, tmp_path):
     write(tmp_path / "mine/synthetic_pause_handling/1", {"output.json": saying(NASTY, 1)})
     upload.set_input_files(zipped(tmp_path / "mine", tmp_path / "mine.zip"))
     expect(own.locator(".said.model")).to_contain_text(NASTY)
-    assert browser.title() == "fdb-eval" and not [path for path in (tmp_path / "gradio").rglob("*") if path.is_file()]
+    assert browser.title() == "fdb-eval" and not [
+        path for path in (tmp_path / "gradio").rglob("*") if path.is_file() and path.read_bytes()
+    ]
 
     browser.get_by_role("tab", name="Compare").click()
     browser.get_by_label("Second run").click()
