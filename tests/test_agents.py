@@ -72,6 +72,10 @@ class TestWhatAnAgentHears:
         samples, output = play(agents.Scripted([(1, 2), (4, 6)]), clip(), lead_in=3)
         assert len(samples) == 8 * 16000 and edges(samples, 16000) == approx([1.08, 3.08], abs=0.04)
         result = evaluate.load("fdb_overlap_latency").compute(predictions=[output], references=[{"events": [[2, 3]]}])
+        again = evaluate.load("fdb_overlap_latency").compute(
+            predictions=[output], references=[{"events": [[2, 3]]}], lead_in=3
+        )
+        assert again == result
         assert result["stop_latency"] == approx(1.1, abs=0.1) and result["signature"].endswith("clock:audio|lead_in:3")
 
     @pytest.mark.parametrize(

@@ -13,9 +13,11 @@ from factories import DATA, evenly, said, saying, turn_sample, voice, write
 from playwright.sync_api import expect
 from pytest import approx
 
+from fdb_metrics.core.options import Options
 from fdb_metrics.core.statistics import Tally, paired_difference
 from fdb_metrics.report import sensitivity
 from fdb_metrics.report.sheets import Column, _published
+from fdb_metrics.runs.folder_scoring import score_under
 from fdb_metrics.tasks import TASKS
 
 TURNS, PAUSES, INTERRUPTIONS = "candor_turn_taking", "synthetic_pause_handling", "synthetic_user_interruption"
@@ -212,6 +214,14 @@ class TestDocuments:
 
 
 class TestPage:
+    def test_a_conversation_has_its_lanes_without_a_judge(self, tmp_path):
+        write(tmp_path / "Daily/Daily.ordering.001", {"A.wav": voice((1, 2)), "B.wav": voice((4, 6))})
+        (sample,) = score_under([Options()], tmp_path, with_scenes=True)[0].samples
+        assert [(lane.name, round(lane.speech[0].start)) for lane in sample.scene.lanes] == [
+            ("examiner", 1),
+            ("model", 4),
+        ]
+
     @pytest.mark.parametrize("embedded", [120, 0])
     def test_a_cell_leads_to_its_clips_which_play(self, run, tmp_path, fdb, browser, embedded):
         fdb("report", run, "-o", tmp_path / "r.html", "--audio-clips", embedded)

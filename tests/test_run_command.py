@@ -135,6 +135,10 @@ class TestResuming:
         (failed,) = [sample for sample in ran.samples.values() if sample["status"] != "scored"]
         assert (ran.status, len(ran.samples)) == (1, 4) and "metadata.json: not valid JSON" in failed["reason"]
 
+    def test_a_run_that_never_played_anything_can_be_put_right(self, tmp_path, fdb):
+        assert fdb(*RUN, "-o", tmp_path, "--config", '{"least": "long"}').status == 2
+        assert fdb(*RUN, "-o", tmp_path, "--config", '{"least": 1}').status == 0
+
     def test_a_folder_of_other_things_is_left_alone(self, tmp_path, fdb):
         ran = fdb(*RUN, "-o", write(tmp_path, {"thesis.tex": b"..."}))
         assert ran.status == 2 and [path.name for path in tmp_path.iterdir()] == ["thesis.tex"]

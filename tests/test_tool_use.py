@@ -324,6 +324,9 @@ class TestFolders:
         assert (ran.status, ran.value("a/test", "pass_at_1"), ran.value("b/test", "pass_at_1")) == (0, 1, 0)
         assert ran.value("a/test", "task_completion_latency_judged") == 3.5
 
+    def test_the_release_may_lie_beside_the_run(self, v3):
+        assert score_folder(v3).to_json() == score_folder(v3 / "runs", v3).to_json()
+
     def test_recordings_with_wrong_labels_are_flagged(self, v3):
         flags = [flag for sample in score_folder(v3 / "runs", v3, protocol="official").samples for flag in sample.flags]
         counts = {

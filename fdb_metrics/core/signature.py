@@ -13,7 +13,10 @@ from fdb_metrics.core.samples import Reference, Verdict
 def labels_digest(reference: Reference) -> str:
     """Covers what the rules read, so a folder and the same rows of a dataset get the same digest."""
     labels = (reference.task, [tuple(event) for event in reference.events], reference.distribution)
-    record = b"" if reference.record is None else msgspec.json.encode(reference.record, order="sorted")
+    try:
+        record = b"" if reference.record is None else msgspec.json.encode(reference.record, order="sorted")
+    except UnicodeEncodeError:  # half of a surrogate pair, which JSON allows and UTF-8 does not
+        record = ascii(reference.record).encode()
     return hashlib.sha256(repr(labels).encode() + record).hexdigest()
 
 

@@ -50,11 +50,9 @@ def methods(result: Result) -> str:
 def _sentences(result: Result) -> Iterator[str]:
     parts, groups = parts_of(result.signature), result.groups.values()
     benchmarks = " and ".join(dict.fromkeys(BENCHMARK_OF[group.task][0] for group in groups))
-    counts = {
-        status: sum(group.counts[status] for group in groups)
-        for status in ("expected", "missing", "failed", "unjudged")
-    }
-    data = f"{counts.pop('expected')} samples of {benchmarks}"
+    counts = {status: sum(group.counts[status] for group in groups) for status in ("missing", "failed", "unjudged")}
+    samples = {verdict.id.removesuffix(f"@{verdict.seed}") for verdict in result.samples}
+    data = f"{len(samples)} samples of {benchmarks}"
     if any(group.partial for group in groups):
         data = f"{data}, which is not the whole release,"
     if not result.groups.keys().isdisjoint(

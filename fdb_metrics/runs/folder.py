@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 import msgspec
 import numpy as np
@@ -19,6 +19,7 @@ from fdb_datasets.audio import Samples
 from fdb_datasets.errors import BadInput, FdbError
 from fdb_datasets.files import MAX_FILE_MB, StoredFile, write_whole
 from fdb_datasets.values import checked
+from fdb_metrics.tasks import TASKS
 
 FORMAT, VERSION = "fdb-run", 1
 MANIFEST = "run.json"
@@ -27,6 +28,14 @@ _FIELDS = ("tool_calls", "timeline", "pacing", "playback")
 _FULL_SCALE = 2**23
 
 Planned = tuple[str, str, str]  # a sample's id, group and task
+
+
+class _Needed(msgspec.Struct):
+    """The settings that scoring reads."""
+
+    seed: int
+    repeats: Annotated[int, msgspec.Meta(ge=1, le=100)]
+    pacing: str | None = None
 
 
 class Manifest(msgspec.Struct):
@@ -38,7 +47,7 @@ class Manifest(msgspec.Struct):
 
     @property
     def repeats(self) -> range:
-        return range(self.settings.get("repeats", 1))
+        return range(self.settings["repeats"])
 
 
 class Record(msgspec.Struct, omit_defaults=True):
@@ -55,7 +64,8 @@ class Record(msgspec.Struct, omit_defaults=True):
 def is_run(manifest: StoredFile | None) -> bool:
     """Duplex-MPE's official runs also have a `run.json`."""
     with suppress(BadInput):
-        return manifest is not None and f'"{FORMAT}"'.encode() in manifest.read()[:100].replace(b"\0", b"")
+        content = manifest.read() if manifest else b""
+        return bool(re.search(rf'"format"\s*:\s*"{FORMAT}"'.encode(), content.replace(b"\0", b"")))  # UTF-16 too
     return False
 
 
@@ -75,7 +85,9 @@ class RunFolder:
         }:
             raise FdbError(f"{path} is not empty, and is not a run folder. Name a new one.")
         with FileLock(path / ".lock"):
-            if not (path / MANIFEST).exists():
+            if not (path / MANIFEST).exists() or cls(path)._is_false_start(wanted):
+                for results in path.glob("results/*.jsonl"):
+                    results.unlink()
                 write_whole(path / MANIFEST, msgspec.json.format(wanted, indent=1))
         folder, asked = cls(path), msgspec.json.decode(wanted, type=Manifest)
         found = folder.manifest.settings
@@ -87,6 +99,17 @@ class RunFolder:
         if asked.expected != folder.manifest.expected:
             raise FdbError(f"{path} holds a run of other samples. Use the same data, or name a new folder.")
         return folder
+
+    def _is_false_start(self, wanted: bytes) -> bool:
+        """A run under other settings that played nothing and has ended, as after a mistyped name."""
+        if msgspec.json.decode(wanted, type=Manifest) == self.manifest or any(self.path.glob("audio/*")):
+            return False
+        try:
+            for lock in self.path.glob("results/.*.lock"):
+                FileLock(lock).acquire(timeout=0).lock.release()
+        except Timeout:
+            return False
+        return all(record.error for record in self.records().values())
 
     def records(self) -> dict[tuple[str, int], Record]:
         """By id and repeat. A line that a crash cut short, or whose audio is not whole, counts as never written."""
@@ -157,4 +180,8 @@ def _parse_manifest(value: Any) -> Manifest:
         raise BadInput(
             f"it has format version {value.get('version')}, and this release reads {VERSION}. Upgrade fdb-eval"
         )
-    return checked(value, Manifest, "a run's description")
+    manifest = checked(value, Manifest, "a run's description")
+    manifest.settings |= msgspec.to_builtins(checked(manifest.settings, _Needed, "a run's settings"))
+    if unknown := {task for _, _, task in manifest.expected or ()} - TASKS.keys():
+        raise BadInput(f"it expects samples of an unknown task, {min(unknown)!r}")
+    return manifest

@@ -1,6 +1,6 @@
 """What scoring heard of a sample, laid out on one time axis. Nothing is transcribed for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,6 +21,9 @@ _EVENTS = {
     **dict.fromkeys((catalog.TURN, indic.TURN), "turn ends"),
     **dict.fromkeys((catalog.INTERRUPTION, indic.INTERRUPTION), "interruption"),
     catalog.OVERLAP: "overlap",
+    mpe.REQUEST: "request",
+    mpe.QUESTION: "question",
+    mpe.RESOLUTION: "settled",
     indic.BACKCHANNEL: "human backchannel",
 }
 
@@ -36,7 +39,7 @@ def scene_of(hearing: Hearing) -> Scene:
         )
         user, model = Lane("people", tuple(word_spans(said)), said), replace(model, speech=tuple(record.episodes))
         events = [
-            (Span(row.turn_start, row.turn_end), row.event_type)
+            (Span(row.turn_start, row.turn_end), _EVENTS[row.event_type])
             for row in record.rows
             if row.event_type not in mpe.UNADDRESSED
         ]
@@ -60,18 +63,23 @@ def _lane(hearing: Hearing, name: str, track: Track) -> Lane:
     known = vars(evidence) if evidence else {}  # only what has been worked out already
     channel = hearing.options.channel if track.channel is None else track.channel
     reading = (channel, evidence.lead_in if evidence else 0.0)
-    return Lane(
-        name, known.get("speech") or track.speech or (), known.get("words", track.words or ()), track.audio, reading
-    )
+    speech = known.get("speech") or track.speech
+    if speech is None and name != "user" and not isinstance(hearing.prediction.record, Timeline):
+        speech = _detected(hearing.output, track)
+    return Lane(name, speech or (), known.get("words", track.words or ()), track.audio, reading)
+
+
+def _detected(listen: Callable[[Track], Evidence], track: Track) -> tuple[Span, ...]:
+    with suppress(BadInput):  # no figure depends on it
+        if playback := listen(track).playback:
+            return playback.activity.speech
+    return ()
 
 
 def _user(hearing: Hearing) -> Lane:
     reference, played = hearing.reference, hearing.prediction.played
     lane = _lane(hearing, "user", reference.user)
-    speech = lane.speech or (played.user if played else None)
-    if speech is None and (playback := hearing.input(reference.user).playback):
-        with suppress(BadInput):  # no figure depends on it
-            speech = playback.activity.speech
+    speech = lane.speech or (played and played.user) or _detected(hearing.input, reference.user)
     words = lane.words
     if not words and reference.event_text and reference.events:
         event = reference.events[0]

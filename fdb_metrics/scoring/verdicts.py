@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -155,8 +155,10 @@ def _begin(
     playbacks: dict[object, Playback] = {}
     proceedings = []
     for options in variants:
-        hearing = Hearing(reference, prediction, options, wants, listener, playbacks)
         try:
+            hearing = Hearing(
+                reference, prediction, _for_playback(options, prediction.played), wants, listener, playbacks
+            )
             proceeding = _Proceeding(EXAMINERS[reference.task](hearing), hearing.trail, prediction.played)
             proceeding.advance()
             proceeding.scene = scene_of(hearing) if with_scenes else None
@@ -166,6 +168,15 @@ def _begin(
             proceeding = _Proceeding(Finding({}, str(error), status="failed"))
         proceedings.append(proceeding)
     return proceedings
+
+
+def _for_playback(options: Options, played: Played | None) -> Options:
+    """Our own runner has already removed its lead-in."""
+    if played is None or not options.lead_in:
+        return options
+    if played.sources.get("lead_in") != f"{options.lead_in:g}":
+        raise BadInput(f"it was played with a lead-in of {played.sources.get('lead_in')} s, which is already removed")
+    return replace(options, lead_in=0.0)
 
 
 def _conclude(proceedings: list[_Proceeding], panel: Panel, may_ask: bool) -> None:

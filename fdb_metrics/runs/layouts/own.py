@@ -19,8 +19,6 @@ _EVERY_TASK = Scope(tuple(TASKS), ())
 
 def read_cases(tree: Tree) -> list[Case]:
     folders = [RunFolder(path) for path, files in sorted(tree.listing.items()) if is_run(files.get(MANIFEST))]
-    if folders and tree.options.lead_in:
-        raise BadInput("A run's lead-in has already been removed from its audio. Leave out --lead-in.")
     tree.claim(path for path in tree.listing for folder in folders if path.is_relative_to(folder.path))
     prefixes = tree.prefixes([folder.path.parts for folder in folders])
     return [case for folder, prefix in zip(folders, prefixes, strict=True) for case in cases_in(folder, prefix)]

@@ -65,6 +65,7 @@ def read_cases(tree: Tree) -> list[Case]:
         return []
     beside = tool_use.recordings_in(tree.listing)
     tree.claim(folder for folder in tree.listing if any(folder.parent == parent for parent, _ in runs))
+    tree.claim(sample.path for sample in beside.values())
     expected, labels = tool_use.find_recordings(tree.data) or beside, _Labels(tree)
     several = len({provider for _, provider in runs}) > 1
     cases = []
