@@ -251,3 +251,13 @@ class TestPage:
         expect(browser.locator("#clip h3")).to_have_text(f"{TURNS}/149")
         browser.get_by_text("50 more").click()
         expect(browser.locator("#list .clip")).to_have_count(150)
+
+
+@pytest.mark.parametrize("suffix", ["html", "md", "tex", "csv"])
+def test_a_report_does_not_name_the_folders_of_a_broken_file(tmp_path, fdb, suffix):
+    run = turns(tmp_path / "O'Neil private (2)" / "model", 3, 3)
+    (run / TURNS / "1" / "output.json").write_text("{broken")
+    fdb("report", run, "-o", tmp_path / "O'Neil private (2)" / f"report.{suffix}")
+    text = (run.parent / f"report.{suffix}").read_text("utf-8")
+    assert "Neil" not in text and tmp_path.name not in text
+    assert ('"output.json: not valid JSON' in text) == (suffix == "html")

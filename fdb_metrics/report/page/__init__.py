@@ -18,6 +18,7 @@ from fdb_metrics.tasks import TASKS
 
 AUDIO_CLIPS = 120
 WITHHELD = "This clip may be from CANDOR, so its audio and words are left out. A report made with --private has them."
+_FOLDERS = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[/\\](?=\S)[^:\n]*[/\\]""")  # of an absolute path
 
 
 def page(
@@ -83,12 +84,14 @@ def _sheet(sheet: Sheet) -> dict[str, Any]:
 def _clip(verdict: Verdict, sound: Sound | None) -> dict[str, Any]:
     """`sound` is None for a clip whose audio and words are withheld. Those that its reason quotes go too."""
     keys = [measure.of for measure in TASKS[verdict.task].measures if not measure.is_diagnostic]
+    # The page gets shared, and a failure names its file by a path that tells who made it.
+    reason = verdict.reason if verdict.status == "scored" else _FOLDERS.sub("", verdict.reason)
     clip = {
         "id": verdict.id,
         "subset": verdict.group,
         "status": verdict.status,
         "metrics": {key: round(value, 3) for key in keys if (value := verdict.metrics.get(key)) is not None},
-        "reason": verdict.reason if sound else re.sub(r' \(".*"\)', "", verdict.reason, flags=re.DOTALL),
+        "reason": reason if sound else re.sub(r' \(".*"\)', "", reason, flags=re.DOTALL),
         "flags": verdict.flags,
     }
     if (scene := verdict.scene) is None:
