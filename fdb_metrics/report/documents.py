@@ -15,6 +15,7 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage{booktabs,graphicx}
 \begin{document}
 \sloppy"""
+_ACCENTED = set("àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝ")
 _CSV_COLUMNS = "system source subset metric value ci_low ci_high n partial comparable signature"
 
 
@@ -39,9 +40,7 @@ def markdown(systems: Sequence[System]) -> str:
     lines += ["## Methods", ""]
     for name, result in systems:
         lines += [f"**{text(name)}.** {text(methods(result))}", "", f"Signature: {text(result.signature)}", ""]
-    return "\n".join(
-        [*lines, "## Citations", "", "```bibtex", *citations_owed([system.result for system in systems]), "```", ""]
-    )
+    return "\n".join([*lines, "## Citations", "", "```bibtex", *citations_owed(systems), "```", ""])
 
 
 def latex(systems: Sequence[System]) -> str:
@@ -53,7 +52,7 @@ def latex(systems: Sequence[System]) -> str:
             "",
             rf"{{\footnotesize Signature: {signature}\par}}",
         ]
-    owed = citations_owed([system.result for system in systems])
+    owed = citations_owed(systems)
     return "\n".join(
         [
             *lines,
@@ -82,9 +81,6 @@ def _latex(text: str) -> str:
     )
 
 
-_ACCENTED = set("àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝ")
-
-
 def _latex_table(sheet: Sheet) -> Iterator[str]:
     def line(cells: Sequence[str]) -> str:
         return "{}" + " & ".join(cells) + r" \\"  # the braces keep a leading * from being read as part of \\
@@ -108,9 +104,7 @@ def _latex_table(sheet: Sheet) -> Iterator[str]:
 
 
 def _marks(row: Row, sheet: Sheet, source: str, dagger: str) -> str:
-    return (source.format(sheet.credits.index(row.credit) + 1) if row.credit else "") + (
-        "" if row.comparable else dagger
-    )
+    return (source.format(sheet.footnote(row)) if row.credit else "") + ("" if row.comparable else dagger)
 
 
 def _notes(sheet: Sheet, source: str, dagger: str) -> Iterator[str]:

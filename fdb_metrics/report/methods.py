@@ -6,7 +6,7 @@ from fdb_datasets import catalog, citations
 from fdb_metrics.core.results import Result
 from fdb_metrics.core.signature import parts_of
 from fdb_metrics.core.statistics import RESAMPLES
-from fdb_metrics.report.sheets import BENCHMARK_OF
+from fdb_metrics.report.sheets import BENCHMARK_OF, System
 
 NOT_COMPARABLE = "Not comparable with the rows scored here, because the samples, protocol, ASR, judge or prompt differ."
 _PROTOCOLS = {
@@ -72,8 +72,8 @@ def _sentences(result: Result) -> Iterator[str]:
     yield f"Intervals are 95%: Wilson's for rates of independent samples, else a bootstrap of {RESAMPLES:,} resamples."
 
 
-def citations_owed(results: Sequence[Result]) -> list[str]:
-    groups = [item for result in results for item in result.groups.items()]
+def citations_owed(systems: Sequence[System]) -> list[str]:
+    groups = [item for system in systems for item in system.result.groups.items()]
     owed = [BENCHMARK_OF[group.task][1] for _, group in groups]
     owed += [citations.CANDOR for name, _ in groups if "candor" in name.lower()]
     return list(dict.fromkeys([*owed, *(citations.ICC for name, _ in groups if name.endswith("icc_backchannel"))]))

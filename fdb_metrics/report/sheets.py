@@ -4,7 +4,7 @@ import math
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -52,7 +52,14 @@ class Sheet:
     title: str
     columns: list[Column]
     rows: list[Row]
-    credits: list[str] = field(default_factory=list)
+
+    @property
+    def credits(self) -> list[str]:
+        return list(dict.fromkeys(row.credit for row in self.rows if row.credit))
+
+    def footnote(self, row: Row) -> int | None:
+        """The number of a published row's credit."""
+        return self.credits.index(row.credit) + 1 if row.credit else None
 
 
 def systems_in(name: str, result: Result) -> list[System]:
@@ -101,7 +108,7 @@ def _sheet(title: str, tasks: Mapping[str, str], systems: Sequence[System]) -> S
         item for item in columns if any(item in row.cells and row.cells[item].value is not None for row in ours)
     ] or columns
     published = list(_published(shown, all(systems[row.system or 0].result.comparable for row in ours)))
-    return Sheet(title, shown, ours + published, list(dict.fromkeys(row.credit for row in published if row.credit)))
+    return Sheet(title, shown, ours + published)
 
 
 def _published(columns: Sequence[Column], is_ours_comparable: bool) -> Iterator[Row]:

@@ -45,7 +45,7 @@ def page(
             for name, result in systems
         ],
         "audio": sound.embedded,
-        "citations": citations_owed([system.result for system in systems]),
+        "citations": citations_owed(systems),
         "notes": {"notComparable": NOT_COMPARABLE, "withheld": WITHHELD},
     }
     template, style, script = (
@@ -72,7 +72,7 @@ def _sheet(sheet: Sheet) -> dict[str, Any]:
         {
             "name": row.name,
             "system": row.system,
-            "credit": row.credit and sheet.credits.index(row.credit) + 1,
+            "credit": sheet.footnote(row),
             "comparable": row.comparable,
             "cells": [cell and [shown(cell), shown_interval(cell)] for cell in map(row.cells.get, sheet.columns)],
         }
