@@ -1,11 +1,13 @@
 """The files of the Duplex-MPE release, on the Hub or in a local copy."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import msgspec
+from propcache import cached_property
 
 from fdb_datasets import downloads
 from fdb_datasets.errors import BadInput
@@ -24,6 +26,7 @@ HASHES = {
     INVENTORY: "f64739344f09fa76468990c3c8982f6a16fccddb0aaa999693233f9896636b17",
     PREAMBLE: "256a3381a7137078e76085dbe6564f5a8a32bddbfc415c1fccd328261b0097f6",
 }
+_INVENTORY_LOCK = threading.RLock()  # clips are fetched side by side, and it should be read once
 
 
 class _Listed(msgspec.Struct):
@@ -51,7 +54,8 @@ class OnHub(Release):
         return f"{REPOSITORY}@{REVISION}"
 
     def file(self, name: str) -> StoredFile:
-        sha256 = HASHES.get(name) or self._clip_hashes.get(name)
+        with _INVENTORY_LOCK:
+            sha256 = HASHES.get(name) or self._clip_hashes.get(name)
         if sha256 is None:
             raise BadInput(f"{name} is not in the inventory of {REPOSITORY}")
         return StoredFile(downloads.fetch_from_hub(REPOSITORY, REVISION, name, sha256, self.token))

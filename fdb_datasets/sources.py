@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+
+from propcache import cached_property
 
 from fdb_datasets import catalog, demo, downloads
 from fdb_datasets.errors import Unavailable

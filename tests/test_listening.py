@@ -1,5 +1,6 @@
 """Audio to evidence, with the real detector."""
 
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -19,11 +20,13 @@ from factories import (
     write,
 )
 
+from fdb_datasets import audio
 from fdb_datasets.downloads import cache_folder
 from fdb_metrics import FdbError
 from fdb_metrics.backends import detector, listener
-from fdb_metrics.backends.asr.recogniser import recogniser_for
+from fdb_metrics.backends.asr.recogniser import Recogniser, Transcription, recogniser_for
 from fdb_metrics.core.options import Options
+from fdb_metrics.core.words import Word
 
 
 def flags(result):
@@ -192,3 +195,17 @@ def test_two_callables_never_share_a_transcript():
         for t in (3, 3.5)
     ]
     assert starts == [1, 1.5]
+
+
+@pytest.mark.parametrize("stage", ["decode", "detect_speech", "transcribe"])
+def test_two_clips_are_in_each_stage_at_once(stage, monkeypatch):
+    both = threading.Barrier(2, timeout=10)
+    stages = {"decode": audio.decode, "detect_speech": detector.detect_speech}
+    stages["transcribe"] = lambda samples: Transcription((Word("Yes", 1.0, 2.5),), "stub")
+    alone = stages[stage]
+    stages[stage] = lambda *args, **kwargs: (both.wait(), alone(*args, **kwargs))[1]
+    monkeypatch.setattr(audio, "decode", stages["decode"])
+    monkeypatch.setattr(detector, "detect_speech", stages["detect_speech"])
+    monkeypatch.setattr(listener, "recogniser_for", lambda *_, **__: Recogniser(stages["transcribe"]))
+    monkeypatch.setattr("fdb_metrics.scoring.verdicts.worker_count", lambda: 2)
+    assert compute("fdb_takeover", [clip((1, 2.5)), clip((1, 2.6))], [PAUSE] * 2)["takeover_rate"] == 1

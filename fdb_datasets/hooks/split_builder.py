@@ -8,11 +8,11 @@ import hashlib
 import logging
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any, Protocol
 
 import datasets
 from datasets.exceptions import DatasetGenerationError
+from propcache import cached_property
 
 from fdb_datasets.errors import FdbError, Unavailable
 

@@ -1,18 +1,19 @@
 """The detector, the recogniser and the prosody meters behind one cache."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 import numpy as np
+from propcache import cached_property
 
 from fdb_datasets.audio import Samples
 from fdb_datasets.downloads import cache_folder
 from fdb_metrics.backends import detector, prosody
-from fdb_metrics.backends.asr.recogniser import Recogniser, Transcription, recogniser_for
+from fdb_metrics.backends.asr.recogniser import Transcription, recogniser_for
 from fdb_metrics.backends.cache import Cache
 from fdb_metrics.backends.detector import Activity
 from fdb_metrics.backends.recording import RATE, Recording
-from fdb_metrics.backends.threads import LOADING
+from fdb_metrics.backends.threads import loaded_once
 from fdb_metrics.core import spans
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.spans import Span
@@ -31,19 +32,8 @@ class Listener:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.cache = Cache(cache_folder() / "listening" if options.cache else None)
-
-    @cached_property
-    def _recogniser(self) -> Recogniser:
-        return recogniser_for(self.options)
-
-    @property
-    def recogniser(self) -> Recogniser:
-        with LOADING:
-            return self._recogniser
-
-    @cached_property
-    def meters(self) -> list[prosody.Meter]:
-        return prosody.meters_for(self.options)
+        self.recogniser = loaded_once(partial(recogniser_for, options))
+        self.meters = loaded_once(partial(prosody.meters_for, options))
 
 
 class Playback:
@@ -77,7 +67,7 @@ class Playback:
             return meter.measure(voice()) if len(voice()) >= SHORTEST_CLIP else {}
 
         features: prosody.Features = {}
-        for meter in self._listener.meters:
+        for meter in self._listener.meters():
             key = (self.recording.key, start, end, even_silence, detector.detector_name(), meter.name)
             store = self._listener.cache if meter.is_cached else Cache(None)
             features |= store.get(key, prosody.Features, partial(compute, meter))
@@ -85,7 +75,7 @@ class Playback:
 
     def transcribe_text(self, parts: Sequence[Span], language: str) -> Transcription:
         """The parts, joined with no gap. The words may have no times."""
-        recogniser = self._listener.recogniser
+        recogniser = self._listener.recogniser()
 
         def compute() -> Transcription:
             return recogniser.transcribe(
@@ -97,7 +87,7 @@ class Playback:
 
     def transcribe_from(self, start: float, speech: Sequence[Span]) -> list[Transcription]:
         """The rest of the recording in one piece: trimming its silence changes verdicts."""
-        if not self._listener.recogniser.by_utterance:
+        if not self._listener.recogniser().by_utterance:
             return [self._transcribe(start, None)]
         utterances = (spans.padded(span, UTTERANCE_MARGIN) for span in spans.merged(speech, UTTERANCE_GAP))
         return [self._transcribe(*span) for span in spans.cropped(utterances, start, self.activity.duration)]
@@ -121,7 +111,7 @@ class Playback:
         return max(attempts, key=lambda attempt: attempt[0])[1]
 
     def _transcribe(self, start: float, end: float | None, silence: float = 0.0) -> Transcription:
-        recogniser = self._listener.recogniser
+        recogniser = self._listener.recogniser()
 
         def compute() -> Transcription:
             samples = np.pad(self.recording.clip(start, end), int(silence * RATE))

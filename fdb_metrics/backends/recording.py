@@ -2,9 +2,9 @@
 
 import hashlib
 from dataclasses import astuple, dataclass
-from functools import cached_property
 
 import numpy as np
+from propcache import cached_property
 
 from fdb_datasets import audio
 from fdb_datasets.audio import Samples

@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, ParamSpec, TypeVar
 
 from tqdm.auto import tqdm
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 MAX_WORKERS = 16
 
@@ -20,6 +22,17 @@ LOADING = threading.RLock()
 _settings_lock = threading.Lock()
 _borrowers = 0
 _callers_threads = 0
+
+
+def loaded_once(load: Callable[P, T]) -> Callable[P, T]:
+    """As `functools.cache`, but a second thread waits for the first one's result."""
+    remembered: Any = cache(load)
+
+    def once(*args: P.args, **kwargs: P.kwargs) -> T:
+        with LOADING:
+            return remembered(*args, **kwargs)
+
+    return once
 
 
 def worker_count() -> int:

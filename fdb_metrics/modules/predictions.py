@@ -7,11 +7,11 @@ import tempfile
 import weakref
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
+from propcache import cached_property
 
 from fdb_datasets import audio
 from fdb_datasets.annotations import parse_spans

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
+from propcache import cached_property
 
 from fdb_datasets import dialogue, mpe, tool_use
 from fdb_datasets.audio import Samples

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+
+from propcache import cached_property
 
 from fdb_datasets.errors import BadInput, Unavailable
 from fdb_metrics.backends.asr.recogniser import Transcription

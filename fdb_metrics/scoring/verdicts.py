@@ -118,7 +118,7 @@ def find_verdicts(
     sizes = {index: size for index, case in enumerate(cases) if (size := _audio_size(case)) is not None}
     with_audio = sorted(sizes, key=sizes.__getitem__, reverse=True)  # so that no core ends up alone with a long clip
     if with_audio and options.asr is not None:
-        _ = listener.recogniser  # a mistyped name should stop the run now, not at the first clip that needs it
+        listener.recogniser()  # a mistyped name should stop the run now, not at the first clip that needs it
     jobs = [partial(begin, cases[index]) for index in with_audio]
     heard = dict(zip(with_audio, run_all(jobs, worker_count(), "Listening", "clip"), strict=True))
     begun = [heard[index] if index in heard else begin(case) for index, case in enumerate(cases)]

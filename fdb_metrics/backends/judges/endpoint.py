@@ -2,12 +2,12 @@
 
 import json
 import os
-from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
 from fdb_datasets.errors import FdbError
 from fdb_metrics.backends.judges.judge import CutOff, Judge, Messages, NoReply, Refused
+from fdb_metrics.backends.threads import loaded_once
 from fdb_metrics.core.options import Options
 
 OWN_KEY = "FDB_JUDGE_API_KEY"
@@ -45,7 +45,7 @@ class _Endpoint:
         except ValueError:
             raise FdbError("The judge's URL must look like http://localhost:8000/v1.") from None
         self._model, self._url, self._variable, self._options = model, url, variable, options
-        self._is_openai = is_openai
+        self._is_openai, self._client = is_openai, loaded_once(self._connect)
         self._key = os.environ.get(variable or "", "").strip()
         self._secrets = [secret for secret in (self._key, parts.password, parts.query) if secret]
         self._settings = {"temperature": 0, **(options.judge_settings or {})}
@@ -56,8 +56,7 @@ class _Endpoint:
         key = (self._model, self._place, settings)
         return Judge(self._ask, self._model + settings, key, self._options.judge_concurrency or CONCURRENCY)
 
-    @cached_property
-    def _client(self) -> Any:
+    def _connect(self) -> Any:
         import openai
 
         key, options = self._key or "none", self._options
@@ -76,7 +75,7 @@ class _Endpoint:
 
         settings = self._settings
         try:
-            reply = self._client.chat.completions.create(model=self._model, messages=messages, extra_body=settings)
+            reply = self._client().chat.completions.create(model=self._model, messages=messages, extra_body=settings)
             choice = reply.choices[0]
             text, ending = choice.message.content, choice.finish_reason
         except openai.APIStatusError as error:

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
+
+from propcache import cached_property
 
 from fdb_datasets import downloads, tool_use
 from fdb_datasets.errors import BadInput, Unavailable

@@ -62,7 +62,7 @@ def _prosody(hearing: Hearing, output: Evidence, overlap: Span | None, protocol:
         features = protocol.pace(words)
         if evidence.playback:
             features |= evidence.playback.measure(start, end, protocol.measures_silence)
-            hearing.trail.sources["prosody"].update(meter.name for meter in hearing.listener.meters)
+            hearing.trail.sources["prosody"].update(meter.name for meter in hearing.listener.meters())
             features |= prosody.zeros_for_unmeasured(features) if protocol.measures_silence else {}
         metrics |= {f"{feature}_{name}": value for feature, value in features.items()}
     return Finding(metrics, f"Prosody is compared before and after {time:.2f} s.")
