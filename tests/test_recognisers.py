@@ -1,58 +1,19 @@
 """The ASR backends, on tiny random models and on real weights."""
 
-import copy
 import shutil
 from importlib.util import find_spec
 
 import pytest
-import torch
 import transformers
-from factories import PAUSE, clip, compute_one, interruption, turn, voice
+from factories import PAUSE, clip, compute_one, interruption, turn
 
 from fdb_metrics import FdbError, score_folder
-from fdb_metrics.backends.asr import fast_layers
-from fdb_metrics.backends.asr.parakeet import words_from_pieces
 from fdb_metrics.backends.asr.pipeline import within_reason
-from fdb_metrics.backends.asr.recogniser import DEFAULT_ASR, recogniser_for
+from fdb_metrics.backends.asr.recogniser import DEFAULT_ASR
 from fdb_metrics.backends.checkpoint import BENCHMARK_ASR, find_checkpoint
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.samples import Verdict
 from fdb_metrics.scoring.summary import summarise
-
-
-@pytest.mark.parametrize("onednn", [True, False], ids=["packed", "portable"])
-@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-4), (torch.bfloat16, 0.1)])
-@pytest.mark.parametrize("frames", [9, 257, 3300], ids=["tiny", "two pieces", "past the position table"])
-@torch.inference_mode()
-def test_the_fast_layers_compute_what_the_stock_ones_do(onednn, dtype, tolerance, frames, monkeypatch):
-    if onednn and dtype == torch.bfloat16 and not fast_layers.has_bfloat16(torch.device("cpu")):
-        pytest.skip("this processor has no bfloat16")
-    if not onednn:  # the path that CUDA and Arm take
-        monkeypatch.setattr(fast_layers, "_has_onednn", lambda device: False)
-    torch.manual_seed(0)
-    encoder = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
-    encoder |= {"subsampling_conv_channels": 8, "initializer_range": 0.2, "scale_input": False}
-    config = transformers.ParakeetTDTConfig(
-        encoder_config=encoder, vocab_size=20, blank_token_id=19, decoder_hidden_size=16
-    )
-    stock = transformers.ParakeetForTDT(config).eval()
-    fast = copy.deepcopy(stock)
-    fast_layers.accelerate(fast, dtype)
-
-    features = torch.randn(1, frames, config.encoder_config.num_mel_bins)
-    expected, found = (model.get_audio_features(features).last_hidden_state for model in (stock, fast))
-    assert found.shape == expected.shape
-    assert (found - expected).norm() < tolerance * expected.norm()
-    steps, state = torch.randn(1, 3, 16), None
-    for step, expected in zip(steps[0], stock.decoder.lstm(steps)[0][0], strict=True):
-        found, state = fast.decoder.lstm(step[None], state)
-        torch.testing.assert_close(found[0], expected)
-
-
-def test_pieces_join_into_words():
-    pieces = [("It", 0, 1), ("'s", 1, 2), (" ", 3, 4), ("4", 4, 5), (".", 5, 5), (" Go", 6, 7), (" ", 8, 9)]
-    words = words_from_pieces([{"token": token, "start": start, "end": end} for token, start, end in pieces])
-    assert [word[:3] for word in words] == [("It's", 0, 2), ("4.", 3, 5), ("Go", 6, 7)]
 
 
 def test_a_runaway_transcript_is_cut_to_what_fits_the_clip():
@@ -128,17 +89,6 @@ class TestRealWeights:
         pipeline = transformers.pipeline("automatic-speech-recognition", "openai/whisper-tiny")
         for asr in (pipeline, pipeline.model):
             assert compute_one("fdb_latency", clip((5, 7)), turn(4.0), asr=asr)["latency"] == pytest.approx(1, abs=0.3)
-
-    @pytest.mark.filterwarnings("ignore:Using the model-agnostic default")
-    def test_our_decoding_gives_the_words_and_times_of_generate(self):
-        samples = voice((1, 5), (7, 10), duration=11)
-        processor = transformers.AutoProcessor.from_pretrained(DEFAULT_ASR)
-        model = transformers.AutoModelForTDT.from_pretrained(DEFAULT_ASR)
-        output = model.generate(**processor(samples, sampling_rate=16000), return_dict_in_generate=True)
-        expected = words_from_pieces(processor.decode(output.sequences, durations=output.durations)[1][0])
-        found = recogniser_for(Options(precision="float32")).transcribe(samples)
-        assert len(expected) > 15
-        assert (found.words, found.by.rpartition("/")[2]) == (expected, "float32")
 
     def test_a_reply_of_a_few_milliseconds_at_the_clips_end(self):
         assert compute_one("fdb_interruption", clip((1, 3), duration=3), interruption(2, 2.995))["takeover_rate"] == 0

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-VERSION = 1  # raise it whenever the same audio and settings would give another result
+VERSION = 2  # raise it whenever the same audio and settings would give another result
 
 
 class Cache:

@@ -4,9 +4,9 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, ParamSpec, TypeVar
 
 from tqdm.auto import tqdm
@@ -19,6 +19,7 @@ MAX_WORKERS = 16
 # Importing torch, transformers and Silero from two threads at once can leave them half initialised.
 LOADING = threading.RLock()
 
+_own = threading.local()
 _settings_lock = threading.Lock()
 _borrowers = 0
 _callers_threads = 0
@@ -45,18 +46,50 @@ def progress(total: int | None, activity: str, unit: str) -> Any:
     return tqdm(None, activity, total, False, unit=unit, delay=delay, mininterval=pace, disable=total == 0)
 
 
-def run_all(jobs: Sequence[Callable[[], T]], workers: int, activity: str, unit: str) -> list[T]:
-    """With a progress bar. The first exception ends it, without waiting for the rest."""
-    pool = ThreadPoolExecutor(workers)
+def run_all(jobs: Sequence[Callable[[], T]], workers: int, activity: str, unit: str, spare: int = 0) -> list[T]:
+    """In order, `workers` at a time, with a progress bar. Up to `spare` more can be `giving_up_the_core`. The first
+    exception ends it, without waiting for the rest."""
+    cores, turns, ended = threading.Semaphore(workers), iter(enumerate(jobs)), threading.Event()
+    results: list[Any] = [None] * len(jobs)
+    finished: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def work() -> None:
+        _own.cores = cores
+        with cores:
+            try:
+                while not ended.is_set() and (turn := next(turns, None)):
+                    results[turn[0]] = turn[1]()
+                    finished.put(None)
+            except BaseException as error:
+                finished.put(error)
+
     try:
-        futures = [pool.submit(job) for job in jobs]
+        for _ in range(min(len(jobs), workers + spare)):
+            threading.Thread(target=work).start()
         with progress(len(jobs), activity, unit) as bar:
-            for future in as_completed(futures):
-                future.result()
+            for _ in jobs:
+                if error := finished.get():
+                    raise error
                 bar.update()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-    return [future.result() for future in futures]
+        ended.set()
+    return results
+
+
+def is_one_of_many() -> bool:
+    """Whether this is a job of `run_all`, and not a model's reply whose delay is being measured."""
+    return hasattr(_own, "cores")
+
+
+@contextmanager
+def giving_up_the_core() -> Iterator[None]:
+    """Within a job of `run_all`, let the next job start while this one waits."""
+    cores = _own.cores if is_one_of_many() else threading.Semaphore()
+    cores.release()
+    try:
+        yield
+    finally:
+        cores.acquire()
 
 
 @contextmanager

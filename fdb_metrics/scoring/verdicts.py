@@ -22,6 +22,8 @@ from fdb_metrics.scoring.hearing import Hearing
 from fdb_metrics.scoring.scenes import scene_of
 from fdb_metrics.tasks import TASKS
 
+WAITING_FOR_GPU = 96  # clips, from which its batches are made
+
 
 @dataclass
 class _Proceeding:
@@ -120,7 +122,7 @@ def find_verdicts(
     if with_audio and options.asr is not None:
         listener.recogniser()  # a mistyped name should stop the run now, not at the first clip that needs it
     jobs = [partial(begin, cases[index]) for index in with_audio]
-    heard = dict(zip(with_audio, run_all(jobs, worker_count(), "Listening", "clip"), strict=True))
+    heard = dict(zip(with_audio, run_all(jobs, worker_count(), "Listening", "clip", WAITING_FOR_GPU), strict=True))
     begun = [heard[index] if index in heard else begin(case) for index, case in enumerate(cases)]
 
     digests = [labels_digest(case.reference) for case in cases]

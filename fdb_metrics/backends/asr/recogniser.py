@@ -14,7 +14,7 @@ from fdb_datasets.transcripts import parse_transcript
 from fdb_metrics.backends.checkpoint import Checkpoint, find_checkpoint
 from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.recording import RATE
-from fdb_metrics.backends.threads import LOADING
+from fdb_metrics.backends.threads import LOADING, is_one_of_many
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.words import Word, Words, timed
 
@@ -82,8 +82,10 @@ def _load(checkpoint: Checkpoint, device: str, precision: str, trust: bool) -> T
         if checkpoint.kind == "parakeet_tdt":
             from fdb_metrics.backends.asr.parakeet import Parakeet
 
-            parakeet = Parakeet.load(checkpoint, device, precision)
-            return lambda samples, language=None: Transcription(parakeet(samples), f"{label}/{parakeet.precision}")
+            parakeet = Parakeet(checkpoint, device, precision)
+            return lambda samples, language=None: Transcription(
+                parakeet(samples, may_wait=is_one_of_many()), f"{label}/{parakeet.precision}"
+            )
         if checkpoint.kind == "nemo":
             from fdb_metrics.backends.asr.nemo_asr import load_nemo
 
