@@ -23,7 +23,7 @@ from factories import (
 from fdb_datasets import audio
 from fdb_datasets.downloads import cache_folder
 from fdb_metrics import FdbError
-from fdb_metrics.backends import detector, listener
+from fdb_metrics.backends import detector, listener, silero
 from fdb_metrics.backends.asr.recogniser import Recogniser, Transcription, recogniser_for
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.words import Word
@@ -31,6 +31,20 @@ from fdb_metrics.core.words import Word
 
 def flags(result):
     return result["samples"][0]["flags"]
+
+
+@pytest.mark.parametrize("model", [silero.BUNDLED, silero.installed_model()], ids=["bundled", "installed"])
+@pytest.mark.parametrize("hiss", [0, 0.01])
+def test_the_rebuilt_network_gives_the_probabilities_of_sileros_own(model, hiss):
+    import onnxruntime
+
+    samples = voice((1, 3.5), (4, 4.6), (17, 19), duration=19.2)
+    samples += np.random.default_rng(0).normal(0, hiss, len(samples)).astype(np.float32)
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (64, 0)), 576)[::512]
+    state = np.zeros((1, 1, 128), np.float32)
+    (theirs,) = onnxruntime.InferenceSession(model).run(["speech_probs"], {"input": frames, "h": state, "c": state})
+    assert silero.StreamingDetector(model).probabilities(samples) == pytest.approx(theirs, abs=1e-4)
+    assert theirs.min() < 0.1 and theirs.max() > 0.9
 
 
 def test_the_detector_matches_sileros_frame_by_frame_model():

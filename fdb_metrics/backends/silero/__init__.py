@@ -1,34 +1,28 @@
-"""Silero's speech probabilities for audio that is still arriving. The weights are those of version 6.2.1: Duplex-MPE
-prescribes them, and later ones find other speech."""
+"""Silero's speech probabilities, for a whole recording or for audio that is still arriving."""
 
-from functools import cache
+from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from fdb_datasets.audio import Samples
-from fdb_metrics.backends.threads import LOADING
+from fdb_metrics.backends.silero.network import CONTEXT, FRAME, inputs_for, network_in
 
-FRAME, FRAME_SECONDS = 512, 0.032  # at 16 kHz
-CONTEXT = 64
-FRAMES_AT_ONCE = 512
+__all__ = ["BUNDLED", "FRAME", "FRAME_SECONDS", "StreamingDetector", "installed_model"]
+
+FRAME_SECONDS = 0.032
+FRAMES_AT_ONCE = 256
+# Duplex-MPE prescribes these weights, and later ones find other speech. It is the sequence model of silero-vad 6.2.3.
+BUNDLED = Path(__file__).with_name("silero_vad_6.2.1.onnx")
 
 
-@cache
-def _network() -> Any:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    weights = Path(__file__).with_name("silero_vad_6.2.1.onnx")
-    return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+def installed_model() -> Path:
+    return Path(str(distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")))
 
 
 class StreamingDetector:
-    def __init__(self) -> None:
-        with LOADING:
-            self._network = _network()
+    def __init__(self, model: Path = BUNDLED) -> None:
+        self._network = network_in(model)
         self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
         self._context = np.zeros(CONTEXT, np.float32)
 
@@ -38,17 +32,7 @@ class StreamingDetector:
         windows = np.lib.stride_tricks.sliding_window_view(samples, CONTEXT + FRAME)[::FRAME]
         self._context, found = samples[-CONTEXT:], []
         for start in range(0, len(windows), FRAMES_AT_ONCE):
-            inputs = _without_repeated_silence(windows[start : start + FRAMES_AT_ONCE]) | self._state
-            block, self._state["h"], self._state["c"] = self._network.run(["speech_probs", "hn", "cn"], inputs)
+            inputs = inputs_for(windows[start : start + FRAMES_AT_ONCE]) | self._state
+            block, self._state["h"], self._state["c"] = self._network.run(None, inputs)
             found += block.ravel().tolist()
         return found
-
-
-def _without_repeated_silence(windows: Samples) -> dict[str, Any]:
-    """The convolutions are most of the work, and give the same for every frame of digital silence."""
-    distinct: Any = windows.any(axis=1)
-    silent = np.flatnonzero(~distinct)
-    distinct[silent[:1]] = True
-    order = np.cumsum(distinct, dtype=np.int64) - 1
-    order[silent] = order[silent[:1]]
-    return {"input": windows[distinct], "order": order}
