@@ -8,6 +8,7 @@ import datasets
 import pyarrow as pa
 from datasets.builder import Key
 
+from fdb_datasets.copies import Root, copy_at
 from fdb_datasets.hooks import split_builder
 from fdb_datasets.rows import SCHEMA_VERSION, Row, Split
 
@@ -17,6 +18,10 @@ MAX_SHARDS = 8
 
 class RowBuilder(split_builder.SplitBuilder, abc.ABC):
     DEFAULT_WRITER_BATCH_SIZE = 16
+
+    @property
+    def copy(self) -> Root | None:
+        return None if self.config.data_dir is None else copy_at(self.config.data_dir, self.token)
 
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         generators = []

@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from fdb_datasets import catalog, downloads
+from fdb_datasets.copies import Root, find_file
 from fdb_datasets.errors import BadInput
 from fdb_datasets.files import StoredFile
-from fdb_datasets.local import find_file
 from fdb_datasets.values import checked
 
 TASK = "dialogue"
@@ -53,7 +52,7 @@ def split_named(name: str) -> str | None:
     return next((split for split in SPLIT_NAMES if split.replace("_", "") == stem), None)
 
 
-def find_task_file(roots: Iterable[Path]) -> StoredFile | None:
+def find_task_file(roots: Iterable[Root]) -> StoredFile | None:
     return find_file(roots, TASK_FILE.name)
 
 

@@ -38,7 +38,7 @@ class Fdb(builder.RowBuilder):
 
     def find_sources(self, names: Sequence[str]) -> rows.Splits:
         if self.config.name == "v2":
-            return dialogue_rows.find_splits(names, self.config.data_dir)
+            return dialogue_rows.find_splits(names, self.copy)
         if self.config.name == "v3":
-            return tool_use_rows.find_splits(self.config.data_dir)
-        return clips.find_splits(self.config.name, names, self.config.data_dir, self.token)
+            return tool_use_rows.find_splits(self.copy)
+        return clips.find_splits(self.config.name, names, self.copy, self.token)

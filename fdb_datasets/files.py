@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,21 +31,36 @@ class StoredFile:
 
     def stamp(self) -> str:
         """A string that changes whenever the file does."""
-        stat = self.path.stat()
+        try:
+            stat = self.path.stat()
+        except FileNotFoundError:  # a broken link
+            return str(self.path)
         return f"{self.path}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"
 
+    def archive(self) -> zipfile.ZipFile:
+        """The zip at `path`. It is shared, so leave it open."""
+        return _shared_zip(replace(self, member=None), self.stamp(), os.getpid())
+
     def read(self, limit_mb: int = MAX_FILE_MB) -> bytes:
-        with blaming(self):
-            try:
-                archive = _shared_zip(self.path, self.stamp(), os.getpid()) if self.member else None
-                size = archive.getinfo(str(self.member)).file_size if archive else self.path.stat().st_size
-                if size > limit_mb * 2**20:
-                    raise BadInput(f"the file is larger than the limit of {limit_mb} MB")
-                if size == 0:
-                    raise BadInput("the file is empty (0 bytes)")
-                return archive.read(str(self.member)) if archive else self.path.read_bytes()
-            except ZIP_ERRORS as error:
-                raise BadInput(f"cannot be read: {getattr(error, 'strerror', None) or error}") from error
+        try:
+            archive = self.archive() if self.member else None
+            size = archive.getinfo(str(self.member)).file_size if archive else self._size()
+            if 0 < size <= limit_mb * 2**20:
+                return archive.read(str(self.member)) if archive else self._content()
+        except ZIP_ERRORS as error:
+            raise BadInput(f"{self}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
+        raise BadInput(
+            f"{self}: the file is " + (f"larger than the limit of {limit_mb} MB" if size else "empty (0 bytes)")
+        )
+
+    def _size(self) -> int:
+        return self.path.stat().st_size
+
+    def _content(self) -> bytes:
+        return self.path.read_bytes()
+
+    def _open_zip(self) -> zipfile.ZipFile:
+        return zipfile.ZipFile(self.path)
 
     def parse_json(self, parse: Callable[[Any], T], limit_mb: int = MAX_JSON_MB) -> T:
         content = self.read(limit_mb)
@@ -80,7 +95,7 @@ def blaming(source: object) -> Iterator[None]:
         raise type(error)(f"{source}: {error}") from error
 
 
-@lru_cache(maxsize=8)
-def _shared_zip(path: Path, stamp: str, pid: int) -> zipfile.ZipFile:
+@lru_cache(maxsize=16)
+def _shared_zip(file: StoredFile, stamp: str, pid: int) -> zipfile.ZipFile:
     # Keyed by process because forked DataLoader workers would otherwise share one file offset.
-    return zipfile.ZipFile(path)
+    return file._open_zip()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from fdb_datasets.annotations import Distribution, parse_distributions
 from fdb_datasets.catalog import ICC_DISTRIBUTION
+from fdb_datasets.copies import file_above
 from fdb_datasets.downloads import fetch
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.files import StoredFile
-from fdb_datasets.local import file_above
 
 logger = logging.getLogger(__name__)
 

@@ -26,4 +26,4 @@ class IndicFdb(builder.RowBuilder):
         return list(indic.SIZES)
 
     def find_sources(self, names: Sequence[str]) -> rows.Splits:
-        return indic_rows.find_splits(self.config.name, names, self.config.data_dir)
+        return indic_rows.find_splits(self.config.name, names, self.copy)

@@ -85,7 +85,7 @@ def input_stamps(samples: Mapping[str, Sample]) -> list[str]:
     stamps = []
     for name, sample in samples.items():
         inputs = [file for file_name, file in sorted(sample.files.items()) if "output" not in file_name]
-        stamps += [name, *(file.stamp() for file in inputs if file.path.exists())]
+        stamps += [name, *(file.stamp() for file in inputs)]
     return stamps
 
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from fdb_datasets import catalog, demo
 from fdb_datasets.annotations import Span, read_annotation
-from fdb_datasets.local import find_local_subsets
+from fdb_datasets.copies import find_subsets
 
 
 @dataclass(frozen=True)
@@ -45,5 +45,5 @@ def may_be_candor(task: str, group: str, events: Sequence[Span]) -> bool:
 
 @cache
 def _demo_events(task: str) -> set[tuple[Span, ...]]:
-    samples = find_local_subsets([demo.CLIPS], [task])[task].samples
+    samples = find_subsets([demo.CLIPS], [task])[task].samples
     return {read_annotation(sample, task).events for sample in samples.values()}

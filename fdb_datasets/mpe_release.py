@@ -86,7 +86,7 @@ class InZip(Release):
 
     @cached_property
     def _listing(self) -> dict[Path, dict[str, StoredFile]]:
-        return list_zip(self.archive)
+        return list_zip(StoredFile(self.archive))
 
 
 def find_release(roots: Iterable[Path]) -> Release | None:
@@ -97,7 +97,7 @@ def find_release(roots: Iterable[Path]) -> Release | None:
             for depth in ("", f"snapshots/{REVISION}/", "*/", "*/*/"):
                 found = found or [InFolder(path.parent) for path in root.glob(f"{depth}manifests") if _has_one(path)]
         for archive in [] if found else root.glob("*.zip") if root.is_dir() else [root] * (root.suffix == ".zip"):
-            folders = (folder for folder in list_zip(archive) if folder.name == "manifests")
+            folders = (folder for folder in list_zip(StoredFile(archive)) if folder.name == "manifests")
             found += [InZip(archive, folder.parent) for folder in folders]
         if len(found) > 1:
             raise BadInput(f"{root} holds more than one Duplex-MPE release. Name the folder of the one you mean.")

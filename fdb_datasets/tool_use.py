@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from fdb_datasets import catalog
+from fdb_datasets.copies import Root, list_copy
 from fdb_datasets.files import StoredFile
 from fdb_datasets.layout import Sample, merged
-from fdb_datasets.local import list_copy
 from fdb_datasets.values import checked
 from fdb_datasets.walk import Listing
 
@@ -113,5 +112,5 @@ def recordings_in(listing: Listing) -> dict[str, Sample]:
     return dict(sorted(merged(sample for sample in named if scenario_file(sample) or sample.audio("input")).items()))
 
 
-def find_recordings(roots: Iterable[Path]) -> dict[str, Sample]:
+def find_recordings(roots: Iterable[Root]) -> dict[str, Sample]:
     return {name: sample for root in roots for name, sample in recordings_in(list_copy(root)).items()}

@@ -2,12 +2,12 @@
 
 import logging
 import os
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
-from fdb_datasets.errors import BadInput
+from fdb_datasets.errors import BadInput, Unavailable
 from fdb_datasets.files import ZIP_ERRORS, StoredFile
 
 logger = logging.getLogger(__name__)
@@ -15,7 +15,11 @@ logger = logging.getLogger(__name__)
 Listing = dict[Path, dict[str, StoredFile]]  # folder -> lower-case file name -> file
 
 
-def _is_clutter(name: str) -> bool:
+class UnreadableZip(BadInput):
+    pass
+
+
+def is_clutter(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"
 
 
@@ -26,7 +30,7 @@ def list_directory(root: Path) -> Listing:
 def _walk(folder: Path, ancestors: frozenset[tuple[int, int]]) -> Iterator[tuple[Path, dict[str, StoredFile]]]:
     try:
         stat = folder.stat()
-        entries = [entry for entry in os.scandir(folder) if not _is_clutter(entry.name)]
+        entries = [entry for entry in os.scandir(folder) if not is_clutter(entry.name)]
         children = [entry for entry in entries if entry.is_dir()]
     except OSError as error:
         logger.warning("%s cannot be read: %s", folder, error.strerror)
@@ -40,18 +44,19 @@ def _walk(folder: Path, ancestors: frozenset[tuple[int, int]]) -> Iterator[tuple
         yield from _walk(folder / child.name, ancestors | {identity})
 
 
-def list_zip(archive: Path) -> Listing:
+def list_zip(archive: StoredFile) -> Listing:
     """The archive as it would unpack into a folder of its own name."""
     try:
-        with zipfile.ZipFile(archive) as opened:
-            members = opened.namelist()
+        members = archive.archive().namelist()
+    except Unavailable:
+        raise
     except (*ZIP_ERRORS, ValueError) as error:
-        raise BadInput(f"{archive}: not a readable zip archive ({error}); download it again") from error
-    listing: Listing = defaultdict(dict)
+        raise UnreadableZip(f"{archive}: not a readable zip archive ({error}); download it again") from error
+    folders: dict[tuple[str, ...], dict[str, StoredFile]] = defaultdict(dict)
     for member in members:
         path = PureWindowsPath(member)  # splits at both kinds of slash
         if path.anchor or ".." in path.parts:
             raise BadInput(f"{archive}: refused, because the path {member!r} escapes the archive's root")
-        if path.parts and not member.endswith(("/", "\\")) and not any(map(_is_clutter, path.parts)):
-            listing[archive.with_suffix("").joinpath(*path.parts[:-1])][path.name.lower()] = StoredFile(archive, member)
-    return listing
+        if path.parts and not member.endswith(("/", "\\")) and not any(map(is_clutter, path.parts)):
+            folders[path.parts[:-1]][path.name.lower()] = replace(archive, member=member)
+    return {archive.path.with_suffix("").joinpath(*parts): files for parts, files in folders.items()}

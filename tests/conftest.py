@@ -20,7 +20,9 @@ atexit.register(shutil.rmtree, os.environ["HF_HOME"], ignore_errors=True)
 import hypothesis  # noqa: E402
 import pytest  # noqa: E402
 from chat_server import ChatServer  # noqa: E402
+from hub_server import Hub  # noqa: E402
 from huggingface_hub import constants  # noqa: E402
+from loopback import TOKEN  # noqa: E402
 
 from fdb_metrics.cli.main import main  # noqa: E402
 
@@ -95,6 +97,28 @@ def chat():
     with ChatServer() as server:
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    with Hub() as hub:
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        for name, value in {
+            "ENDPOINT": hub.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": template,
+            "HF_HUB_CACHE": str(tmp_path / "hub"),
+            "HF_HUB_OFFLINE": False,
+        }.items():
+            monkeypatch.setattr(constants, name, value)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        hub.fresh = os.environ | {
+            "HF_ENDPOINT": hub.url,
+            "HF_HUB_OFFLINE": "0",
+            "HF_HOME": str(tmp_path / "fresh"),
+            "HF_HUB_CACHE": str(tmp_path / "fresh/hub"),
+        }
+        yield hub
+        hub.shutdown()
 
 
 def _program(name):

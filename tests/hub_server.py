@@ -18,6 +18,9 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories, self.commits, self.requests = {}, defaultdict(int), []  # by "datasets/org/name"
+        self.sent = 0  # bytes of bodies
+        self.drops = 0  # how many of the next large bodies break off halfway
+        self.authorisations = set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def revision(self, name):
@@ -34,13 +37,18 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in (headers | {"Content-Length": len(content)}).items():
             self.send_header(name.replace("_", "-"), str(value))
         self.end_headers()
-        with suppress(ConnectionError):
-            self.wfile.write(b"" if self.command == "HEAD" else content)
+        if self.server.drops and len(content) > 50_000:
+            self.server.drops, content = self.server.drops - 1, content[: len(content) // 2]
+        if self.command != "HEAD":
+            self.server.sent += len(content)
+            with suppress(ConnectionError):
+                self.wfile.write(content)
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)
         body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         hub.requests.append(path)
+        hub.authorisations.add(self.headers.get("Authorization"))
         if path == "/api/validate-yaml":
             return self.reply({})
         if (

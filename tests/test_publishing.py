@@ -5,15 +5,12 @@ import subprocess
 import sys
 import zipfile
 
-import huggingface_hub
 import pytest
 import releases
 import yaml
 from factories import python, said, turn_sample, voice, write
 from fdb_datasets.upload import parquet
-from hub_server import Hub
 from huggingface_hub import DatasetCard, ModelCard, SpaceCard, parse_eval_result_entries
-from loopback import TOKEN
 
 from fdb_metrics import modules
 
@@ -37,28 +34,6 @@ def loaded(*arguments, **kwargs):
 @pytest.fixture
 def data(tmp_path):
     return releases.v1_5(releases.v1_0(write(tmp_path / "data", {"icc_gt_distribution.json": {"0": [1]}})))
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    with Hub() as hub:
-        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
-        for name, value in {
-            "ENDPOINT": hub.url,
-            "HUGGINGFACE_CO_URL_TEMPLATE": template,
-            "HF_HUB_CACHE": str(tmp_path / "hub"),
-            "HF_HUB_OFFLINE": False,
-        }.items():
-            monkeypatch.setattr(huggingface_hub.constants, name, value)
-        monkeypatch.setenv("HF_TOKEN", TOKEN)
-        hub.fresh = os.environ | {
-            "HF_ENDPOINT": hub.url,
-            "HF_HUB_OFFLINE": "0",
-            "HF_HOME": str(tmp_path / "fresh"),
-            "HF_HUB_CACHE": str(tmp_path / "fresh/hub"),
-        }
-        yield hub
-        hub.shutdown()
 
 
 class TestExport:

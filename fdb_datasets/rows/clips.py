@@ -9,6 +9,7 @@ from datasets import Audio, Features, List, Value
 
 from fdb_datasets import audio, catalog
 from fdb_datasets.annotations import read_annotation
+from fdb_datasets.copies import Root
 from fdb_datasets.errors import BadInput
 from fdb_datasets.files import StoredFile, blaming
 from fdb_datasets.icc import Distributions
@@ -66,9 +67,9 @@ class ClipSplit:
         return (_row(self.source.subset, name, sample, distributions) for name, sample in samples)
 
 
-def find_splits(config: str, names: Sequence[str], data_dir: str | None, token: str | bool | None) -> Splits:
+def find_splits(config: str, names: Sequence[str], copy: Root | None, token: str | bool | None) -> Splits:
     subsets = [subset for subset in catalog.CONFIGS[config] if subset.name in names]
-    sources, reasons = find_sources(config, subsets, data_dir, token)
+    sources, reasons = find_sources(config, subsets, copy, token)
     return {name: ClipSplit(source) for name, source in sources.items()}, reasons
 
 

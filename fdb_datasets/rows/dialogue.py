@@ -7,8 +7,8 @@ import msgspec
 from datasets import Features, List, Value
 
 from fdb_datasets import dialogue
+from fdb_datasets.copies import Root
 from fdb_datasets.errors import Unavailable
-from fdb_datasets.local import existing_path
 from fdb_datasets.rows import Entry, Row, Splits, share
 
 _TEXTS = ("split", "class_id", "class_name", "scenario_title", "examiner_system_prompt", "examiner_task_prompt")
@@ -42,10 +42,10 @@ class TaskSplit:
         return (msgspec.to_builtins(task) | {"subset": self.name} for task in share(self.tasks, shard, count))
 
 
-def find_splits(names: Sequence[str], data_dir: str | None) -> Splits:
-    file = dialogue.official_task_file() if data_dir is None else dialogue.find_task_file([existing_path(data_dir)])
+def find_splits(names: Sequence[str], copy: Root | None) -> Splits:
+    file = dialogue.official_task_file() if copy is None else dialogue.find_task_file([copy])
     if file is None:
-        raise Unavailable(f"{data_dir} holds no {dialogue.TASK_FILE.name}.")
+        raise Unavailable(f"{copy} holds no {dialogue.TASK_FILE.name}.")
     tasks = dialogue.read_tasks(file)
     absent = {name: f"{file} has no {name} tasks." for name in names if not tasks.get(name)}
     return {name: TaskSplit(name, tasks[name]) for name in names if name not in absent}, absent

@@ -1,14 +1,14 @@
 """Rows of IndicFDB."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from datasets import Audio, Features, List, Value
 
 from fdb_datasets import indic
+from fdb_datasets.copies import Root, list_copy
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.layout import Sample, input_stamps
-from fdb_datasets.local import existing_path, list_copy
 from fdb_datasets.rows import Entry, Row, Split, Splits, share
 from fdb_datasets.rows.clips import SPAN, input_columns
 
@@ -27,6 +27,7 @@ class TaskSplit:
     task: str
     by_language: Mapping[str, Mapping[str, Sample]]
     english: Mapping[str, Sample]  # an interruption shares its name with its English counterpart
+    _in_english: dict[str, indic.Metadata] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -47,7 +48,9 @@ class TaskSplit:
     def _row(self, language: str, name: str) -> Row:
         sample, subset = self.by_language[language][name], f"{language}/{self.task}"
         metadata, events = indic.read_metadata(sample, self.task)
-        english = indic.read_metadata(self.english[name], self.task)[0] if name in self.english else indic.Metadata()
+        if name in self.english and name not in self._in_english:  # once, since it may have to be fetched
+            self._in_english[name] = indic.read_metadata(self.english[name], self.task)[0]
+        english = self._in_english.get(name) or indic.Metadata()
         return {
             "id": f"{subset}/{name}",
             "subset": subset,
@@ -64,10 +67,10 @@ class TaskSplit:
         }
 
 
-def find_splits(config: str, tasks: Sequence[str], data_dir: str | None) -> Splits:
-    if data_dir is None:
+def find_splits(config: str, tasks: Sequence[str], copy: Root | None) -> Splits:
+    if copy is None:
         raise Unavailable(indic.NO_DOWNLOAD)
-    inputs = indic.find_inputs(list_copy(existing_path(data_dir)))
+    inputs = indic.find_inputs(list_copy(copy))
     languages = list(indic.LANGUAGES) if config == "all" else [config]
     splits: dict[str, Split] = {}
     for task in tasks:
@@ -76,7 +79,7 @@ def find_splits(config: str, tasks: Sequence[str], data_dir: str | None) -> Spli
             splits[task] = TaskSplit(task, by_language, english)
     folder = "<language>" if config == "all" else config
     return splits, {
-        task: f"{data_dir} holds no {folder}/{task}/<sample>/ folders, unpacked or in a zip."
+        task: f"{copy} holds no {folder}/{task}/<sample>/ folders, unpacked or in a zip."
         for task in tasks
         if task not in splits
     }

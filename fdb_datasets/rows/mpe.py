@@ -9,9 +9,9 @@ import msgspec
 from datasets import Audio, Features, List, Value
 
 from fdb_datasets import mpe
+from fdb_datasets.copies import existing_path
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.files import StoredFile
-from fdb_datasets.local import existing_path
 from fdb_datasets.mpe_release import PREAMBLE, OnHub, Release, find_release
 from fdb_datasets.rows import Entry, Row, Splits, share
 

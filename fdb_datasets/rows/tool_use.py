@@ -8,9 +8,9 @@ import msgspec
 from datasets import Audio, Features, Json, List, Value
 
 from fdb_datasets import downloads, tool_use
+from fdb_datasets.copies import Root
 from fdb_datasets.errors import BadInput, Unavailable
 from fdb_datasets.layout import Sample, input_stamps
-from fdb_datasets.local import existing_path
 from fdb_datasets.rows import Entry, Row, Splits, share
 from fdb_datasets.rows.clips import input_columns
 
@@ -75,8 +75,8 @@ def _row(name: str, sample: Sample) -> Row:
     }
 
 
-def find_splits(data_dir: str | None) -> Splits:
-    local = None if data_dir is None else tool_use.find_recordings([existing_path(data_dir)])
+def find_splits(copy: Root | None) -> Splits:
+    local = None if copy is None else tool_use.find_recordings([copy])
     if local == {}:
-        raise Unavailable(f"{data_dir} holds no <scenario>_<speaker>/metadata.json, unpacked or in a zip.")
+        raise Unavailable(f"{copy} holds no <scenario>_<speaker>/metadata.json, unpacked or in a zip.")
     return {tool_use.SPLIT: RecordingSplit(local)}, {}

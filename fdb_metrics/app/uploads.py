@@ -62,7 +62,7 @@ def take_archive(upload: Path, folder: Path) -> None:
     if len(members) > MAX_FILES or sum(member.file_size for member in members) > MAX_UNPACKED_MB << 20:
         raise BadInput(f"The archive is past the limits of {MAX_FILES} files and {MAX_UNPACKED_MB} MB unpacked.")
     seconds = 0.0
-    for place, files in list_zip(upload).items():
+    for place, files in list_zip(StoredFile(upload)).items():
         for name, file in ((name, file) for name, file in files.items() if name.endswith(_KEPT)):
             content = file.read() if archive.getinfo(str(file.member)).file_size else b""
             if content and name.endswith(AUDIO_SUFFIXES):

@@ -6,9 +6,9 @@ from json import dumps
 from pathlib import Path
 from typing import Any
 
+from fdb_datasets.copies import existing_path
 from fdb_datasets.errors import FdbError
 from fdb_datasets.files import write_whole
-from fdb_datasets.local import existing_path
 from fdb_metrics.cli.commands import parsed_options, say, score_status
 from fdb_metrics.core.results import Result
 from fdb_metrics.report import comparison, documents

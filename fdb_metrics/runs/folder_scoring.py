@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from fdb_datasets.local import existing_path
+from fdb_datasets.copies import existing_path
 from fdb_metrics.core.options import Options, parse_options
 from fdb_metrics.core.results import Result
 from fdb_metrics.runs.layouts import read_cases

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from fdb_datasets import audio, catalog
 from fdb_datasets.annotations import Annotation, read_annotation
+from fdb_datasets.copies import find_subsets
 from fdb_datasets.errors import BadInput
 from fdb_datasets.icc import Distributions, find_distribution_file
 from fdb_datasets.layout import Sample, SubsetFolder, find_subset_folders
-from fdb_datasets.local import find_local_subsets
 from fdb_datasets.walk import Listing
 from fdb_metrics.core.samples import Case, Prediction, Reference, Track, Unscorable
 from fdb_metrics.runs.layouts.tree import Tree, case_of, warn_of_strangers
@@ -51,7 +51,7 @@ def _releases_for(folders: list[SubsetFolder], data: Sequence[Path]) -> dict[Pat
     if not (archives and folders):
         return {}
     names = {folder.path: folder.subset.name if folder.subset else folder.path.name for folder in folders}
-    found = find_local_subsets(archives, {*names.values(), *catalog.RELEASED})
+    found = find_subsets(archives, {*names.values(), *catalog.RELEASED})
     if len(folders) == len(found) == 1 and names[folders[0].path] not in catalog.RELEASED:
         return {folders[0].path: next(iter(found.values()))}  # one folder of outputs, under a name of its own
     releases = {path: found[name] for path, name in names.items() if name in found}

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from fdb_datasets import dialogue
+from fdb_datasets.copies import file_above
 from fdb_datasets.errors import Unavailable
 from fdb_datasets.files import StoredFile
 from fdb_datasets.layout import Sample
-from fdb_datasets.local import file_above
 from fdb_datasets.values import checked
 from fdb_datasets.walk import Listing, list_directory
 from fdb_metrics.core.samples import Case, Prediction, Reference, Track

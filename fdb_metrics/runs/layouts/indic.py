@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from fdb_datasets import audio, indic
+from fdb_datasets.copies import list_copy
 from fdb_datasets.errors import BadInput
 from fdb_datasets.layout import Sample
-from fdb_datasets.local import list_copy
 from fdb_metrics.core.samples import Case, Prediction, Reference, Track, Unscorable
 from fdb_metrics.runs.layouts.tree import Tree, case_of, warn_of_strangers
 from fdb_metrics.tasks import references

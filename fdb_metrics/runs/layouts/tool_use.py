@@ -13,10 +13,10 @@ from typing import Any
 from propcache import cached_property
 
 from fdb_datasets import downloads, tool_use
+from fdb_datasets.copies import file_above, find_file
 from fdb_datasets.errors import BadInput, Unavailable
 from fdb_datasets.files import StoredFile, blaming
 from fdb_datasets.layout import Sample
-from fdb_datasets.local import file_above, find_file
 from fdb_datasets.values import checked
 from fdb_metrics.core.samples import Case, Prediction, Reference, Track, Unscorable
 from fdb_metrics.runs.layouts.tree import Tree, case_of

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fdb_datasets.copies import existing_path
 from fdb_datasets.errors import BadInput, FdbError
 from fdb_datasets.files import StoredFile
-from fdb_datasets.local import existing_path
 
 BUNDLED = {path.name.partition(".")[0]: path for path in sorted(Path(__file__).parent.glob("*.txt"))}
 MAX_RUBRIC_MB = 1
