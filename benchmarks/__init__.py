@@ -1,4 +1,4 @@
-"""Measurements, run from the checkout: `python -m benchmarks` for the ratios, `python -m benchmarks.scale` for sizes."""
+"""Run from the checkout: `python -m benchmarks` for the ratios, `python -m benchmarks.scale` for sizes."""
 
 import sys
 from pathlib import Path

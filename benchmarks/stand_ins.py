@@ -64,7 +64,7 @@ class _Voices:
         self._pool.mkdir(parents=True)
 
     def link(self, path: Path, number: int, seconds: float, rate: int = 16000, spread: float = 0.6) -> float:
-        """Returns the clip's length, which is `seconds` on average. Faint noise makes it as hard to zip as a recording."""
+        """Returns its length, which is `seconds` on average. Faint noise makes it as hard to zip as a recording."""
         seconds = round(seconds * (1 + spread * (number % VARIANTS / (VARIANTS - 1) - 0.5)), 2)
         if not (source := self._pool / f"{seconds}-{rate}.wav").exists():
             samples = talk(random.Random(seconds), seconds, rate, 2)

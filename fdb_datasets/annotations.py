@@ -8,7 +8,7 @@ import msgspec
 from fdb_datasets.catalog import ANNOTATION_FILES, BACKCHANNEL, OVERLAP, PAUSE
 from fdb_datasets.errors import BadInput
 from fdb_datasets.layout import Sample
-from fdb_datasets.values import Seconds, checked
+from fdb_datasets.values import MAX_ITEMS, Seconds, checked
 
 Distribution = tuple[float, ...]
 
@@ -45,6 +45,9 @@ class _NamedSpan(msgspec.Struct):
     end: Seconds
 
 
+_Spans = Annotated[list[tuple[Seconds, Seconds] | _NamedSpan], msgspec.Meta(max_length=MAX_ITEMS)]
+
+
 def read_annotation(sample: Sample, task: str) -> Annotation:
     """Pause times are optional, since only a diagnostic reads them. Backchannel clips have no events."""
     if task == BACKCHANNEL or (task == PAUSE and ANNOTATION_FILES[PAUSE] not in sample.files):
@@ -73,7 +76,7 @@ def _parse_overlap(value: Any) -> Annotation:
 
 def parse_spans(value: Any) -> tuple[Span, ...]:
     """Spans from `[start, end]` pairs or `{start, end}` dicts."""
-    items = checked(value, list[tuple[Seconds, Seconds] | _NamedSpan], "a list of [start, end] pairs in seconds")
+    items = checked(value, _Spans, "a list of [start, end] pairs in seconds")
     return tuple(Span(*item) if isinstance(item, tuple) else Span(item.start, item.end) for item in items)
 
 
@@ -87,3 +90,10 @@ def parse_distribution(value: Any) -> Distribution:
 def parse_distributions(value: Any) -> Mapping[str, Distribution]:
     by_id = checked(value, dict[str, Any], "a mapping from sample id to backchannel distribution")
     return {sample_id: parse_distribution(weights) for sample_id, weights in by_id.items()}
+
+
+def parse_speech(value: Any) -> tuple[Span, ...]:
+    speech = parse_spans(value)
+    if backwards := [span for span in speech if span.end < span.start]:
+        raise BadInput(f"the speech span {list(backwards[0])} ends before it starts")
+    return speech

@@ -1,6 +1,7 @@
 """Each benchmark's name on the command line, and where it is among the datasets."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 from fdb_datasets import catalog, dialogue, indic, mpe, tool_use
@@ -11,6 +12,15 @@ class Benchmark(NamedTuple):
     dataset: str
     configs: Sequence[str]
     splits: Sequence[str]
+
+    @property
+    def groups(self) -> dict[str, tuple[str, str]]:
+        """The config and split of each group in a result."""
+        name = {"indic_fdb": "{config}/{split}", "duplex_mpe": "{config}"}.get(self.dataset, "{split}")
+        return {
+            name.format(config=config, split=split): (config, split)
+            for config, split in product(self.configs, self.splits)
+        }
 
     def builder(self, config: str, data: str | None) -> Any:
         import datasets

@@ -1,12 +1,12 @@
 """Fetching the official files into the local cache."""
 
-import hashlib
 from pathlib import Path
 
 from huggingface_hub import constants
 
 from fdb_datasets.catalog import CANDOR_REPOSITORY, Download
 from fdb_datasets.errors import Unavailable
+from fdb_datasets.files import sha256_of
 
 CANDOR_ACCESS = (
     f"The CANDOR subsets are gated. To get access, sign in at https://huggingface.co/datasets/{CANDOR_REPOSITORY}, "
@@ -31,11 +31,11 @@ def fetch(download: Download, retries: int = 4) -> Path:
     target = downloads_folder() / download.name
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"):
-        if target.exists() and _sha256(target) == download.sha256:
+        if target.exists() and sha256_of(target) == download.sha256:
             return target
         unverified = Path(f"{target}.unverified")
         _transfer(download, unverified, retries)
-        found = _sha256(unverified)
+        found = sha256_of(unverified)
         if found != download.sha256:
             unverified.unlink()
             raise Unavailable(
@@ -64,11 +64,6 @@ def _transfer(download: Download, target: Path, retries: int) -> None:
         )
     except (DownloadError, OSError) as error:
         raise Unavailable(f"{download.name} could not be downloaded: {error}\n{advice}") from error
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fetch_candor(subset: str, token: str | bool | None = None) -> Path:
@@ -100,6 +95,6 @@ def fetch_from_hub(repository: str, revision: str, name: str, sha256: str, token
                 f"{name} could not be fetched from {repository} ({type(error).__name__}). "
                 "If you have a copy of the release, pass its folder as data_dir= or --data."
             ) from error
-        if _sha256(path) == sha256:
+        if sha256_of(path) == sha256:
             return path
     raise Unavailable(f"{name} from {repository} has the wrong checksum (expected SHA-256 {sha256}).")

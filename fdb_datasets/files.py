@@ -1,5 +1,6 @@
 """Reading one file, on disk or inside a zip, with errors that name it; and writing one whole."""
 
+import hashlib
 import json
 import os
 import uuid
@@ -9,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
 from fdb_datasets.errors import BadInput
@@ -72,7 +73,20 @@ class StoredFile:
             return parse(value)
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def escapes(name: str) -> bool:
+    """Whether a path from someone else's file leads out of its root, on any system."""
+    if ".." not in name and ":" not in name and name[:1] not in "/\\":  # parsing is slow
+        return False
+    path = PureWindowsPath(name)  # splits at both kinds of slash
+    return bool(path.anchor) or ".." in path.parts
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_whole(path: Path, content: bytes, survives_power_cut: bool = True) -> None:
     """The file is never seen half written."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{uuid.uuid4().hex}")
@@ -80,7 +94,8 @@ def write_whole(path: Path, content: bytes) -> None:
         with partial.open("wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(file.fileno())
+            if survives_power_cut:
+                os.fsync(file.fileno())
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,12 +1,12 @@
 """Duplex-MPE: scenarios in which several people talk and an assistant is asked one thing."""
 
 from collections import Counter
-from pathlib import PureWindowsPath
 from typing import Any, Literal
 
 import msgspec
 
 from fdb_datasets.errors import BadInput
+from fdb_datasets.files import escapes
 from fdb_datasets.values import checked
 
 TASK = "multi_party"
@@ -52,13 +52,8 @@ class Scenario(msgspec.Struct, frozen=True):
         if self.trigger_index not in (None, [turn.event_type for turn in self.turns].index(REQUEST)):
             raise ValueError("trigger_index is not the T turn")
         for path in (turn.audio_path for turn in self.turns if turn.audio_path):
-            if (".." in path or ":" in path or path[0] in "/\\") and _escapes(path):
+            if escapes(path):
                 raise ValueError(f"the path {path!r} escapes the release's root")
-
-
-def _escapes(path: str) -> bool:
-    parsed = PureWindowsPath(path)  # splits at both kinds of slash
-    return bool(parsed.anchor) or ".." in parsed.parts
 
 
 def check_order(turns: list[Any]) -> None:

@@ -1,11 +1,11 @@
 """Word-timed transcripts, in the three shapes that the releases and their users write."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from fdb_datasets.values import Seconds, checked
+from fdb_datasets.values import MAX_ITEMS, Seconds, checked
 
 _EXPECTED = 'a word-timed transcript ({"chunks": [{"text": ..., "timestamp": [start, end]}]}, in seconds)'
 
@@ -26,13 +26,16 @@ class _Chunk(msgspec.Struct):
         return Word(self.text.strip(), start, end, speaker)
 
 
+_Chunks = Annotated[list[_Chunk], msgspec.Meta(max_length=MAX_ITEMS)]
+
+
 class _Transcript(msgspec.Struct):
-    chunks: list[_Chunk]
+    chunks: _Chunks
 
 
 class _Speaker(msgspec.Struct):
     speaker: int
-    item: list[_Chunk]
+    item: _Chunks
 
 
 def parse_transcript(value: Any) -> tuple[Word, ...]:
@@ -42,4 +45,4 @@ def parse_transcript(value: Any) -> tuple[Word, ...]:
     if value and isinstance(value[0], Mapping) and "item" in value[0]:
         speakers = checked(value, list[_Speaker], _EXPECTED)
         return tuple(chunk.word(speaker.speaker) for speaker in speakers for chunk in speaker.item)
-    return tuple(chunk.word() for chunk in checked(value, list[_Chunk], _EXPECTED))
+    return tuple(chunk.word() for chunk in checked(value, _Chunks, _EXPECTED))

@@ -8,6 +8,7 @@ from fdb_datasets.errors import BadInput
 
 # The bounds also keep NaN and infinity out.
 Seconds = Annotated[float, msgspec.Meta(ge=-3600, le=3600)]
+MAX_ITEMS = 20_000  # words or spans of one clip
 
 
 def checked(value: Any, schema: Any, expected: str) -> Any:

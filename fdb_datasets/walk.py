@@ -5,10 +5,10 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from fdb_datasets.errors import BadInput, Unavailable
-from fdb_datasets.files import ZIP_ERRORS, StoredFile
+from fdb_datasets.files import ZIP_ERRORS, StoredFile, escapes
 
 logger = logging.getLogger(__name__)
 
@@ -54,9 +54,10 @@ def list_zip(archive: StoredFile) -> Listing:
         raise UnreadableZip(f"{archive}: not a readable zip archive ({error}); download it again") from error
     folders: dict[tuple[str, ...], dict[str, StoredFile]] = defaultdict(dict)
     for member in members:
-        path = PureWindowsPath(member)  # splits at both kinds of slash
-        if path.anchor or ".." in path.parts:
+        if escapes(member):
             raise BadInput(f"{archive}: refused, because the path {member!r} escapes the archive's root")
-        if path.parts and not member.endswith(("/", "\\")) and not any(map(is_clutter, path.parts)):
-            folders[path.parts[:-1]][path.name.lower()] = replace(archive, member=member)
+        *parents, name = member.replace("\\", "/").split("/")
+        parents = [part for part in parents if part not in ("", ".")]
+        if name and not any(map(is_clutter, [*parents, name])):
+            folders[tuple(parents)][name.lower()] = replace(archive, member=member)
     return {archive.path.with_suffix("").joinpath(*parts): files for parts, files in folders.items()}

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
@@ -18,7 +17,7 @@ from tqdm.auto import tqdm
 from fdb_datasets.benchmarks import BENCHMARKS
 from fdb_datasets.builder import as_table
 from fdb_datasets.errors import FdbError, Unavailable
-from fdb_datasets.files import write_whole
+from fdb_datasets.files import sha256_of, write_whole
 from fdb_datasets.licences import terms_of
 
 logger = logging.getLogger(__name__)
@@ -58,7 +57,7 @@ def export(benchmark: str, root: Path, data: str | None = None, to_publish: bool
         raise Unavailable(" ".join(dict.fromkeys(problems)))
     for problem in problems if len(found.configs) == 1 else ():
         logger.warning("%s", problem)
-    (folder / "data").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         configs = [
             _config(
@@ -88,19 +87,19 @@ def _shards(folder: Path, config: str, split: str, source: Any, schema: pa.Schem
     groups = _row_groups(as_table(_with_audio_inside(row), schema) for row in rows)
     shards: list[tuple[str, int]] = []
     for first in groups:
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
-            path, count, size = Path(scratch, "shard"), 0, 0
+        path, count, size = folder / ".shard", 0, 0  # one name, so that the next export replaces what a kill leaves
+        try:
             with pq.ParquetWriter(path, schema) as writer:
                 for group in chain([first], groups):
                     writer.write_table(group)
                     count, size = count + len(group), size + group.nbytes
                     if size >= SHARD_BYTES:
                         break
-            with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
-            name = f"data/{config}/{split}-{len(shards):05}-{digest}.parquet"
-            (folder / name).parent.mkdir(exist_ok=True)
+            name = f"data/{config}/{split}-{len(shards):05}-{sha256_of(path)[:12]}.parquet"
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             path.replace(folder / name)
+        finally:
+            path.unlink(missing_ok=True)
         shards.append((name, count))
     return shards
 

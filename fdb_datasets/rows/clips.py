@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from datasets import Audio, Features, List, Value
+from propcache import cached_property
 
 from fdb_datasets import audio, catalog
 from fdb_datasets.annotations import read_annotation
@@ -62,9 +63,15 @@ class ClipSplit:
         return [Entry(f"{subset.name}/{name}", subset.name, subset.task) for name in self.source.folder.samples]
 
     def rows(self, shard: int, count: int) -> Iterator[Row]:
-        distributions = Distributions(self.source.distribution_file)
-        samples = share(list(self.source.folder.samples.items()), shard, count)
-        return (_row(self.source.subset, name, sample, distributions) for name, sample in samples)
+        return (_row(self.source.subset, *item, self._distributions) for item in share(self._samples, shard, count))
+
+    @cached_property
+    def _samples(self) -> list[tuple[str, Sample]]:
+        return list(self.source.folder.samples.items())
+
+    @cached_property
+    def _distributions(self) -> Distributions:
+        return Distributions(self.source.distribution_file)
 
 
 def find_splits(config: str, names: Sequence[str], copy: Root | None, token: str | bool | None) -> Splits:

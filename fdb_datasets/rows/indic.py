@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from datasets import Audio, Features, List, Value
+from propcache import cached_property
 
 from fdb_datasets import indic
 from fdb_datasets.copies import Root, list_copy
@@ -42,8 +43,11 @@ class TaskSplit:
         return [Entry(f"{group}/{name}", group, self.task) for group, samples in groups.items() for name in samples]
 
     def rows(self, shard: int, count: int) -> Iterator[Row]:
-        names = [(language, name) for language, samples in self.by_language.items() for name in samples]
-        return (self._row(*name) for name in share(names, shard, count))
+        return (self._row(*name) for name in share(self._names, shard, count))
+
+    @cached_property
+    def _names(self) -> list[tuple[str, str]]:
+        return [(language, name) for language, samples in self.by_language.items() for name in samples]
 
     def _row(self, language: str, name: str) -> Row:
         sample, subset = self.by_language[language][name], f"{language}/{self.task}"

@@ -17,6 +17,7 @@ from fdb_metrics.agents.weights import TurnConfig, Weights, turn_takers
 from fdb_metrics.backends.asr.recogniser import recogniser_for
 from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.voices import voice_for
+from fdb_metrics.core.naming import name_of
 from fdb_metrics.core.options import Options
 
 
@@ -48,7 +49,7 @@ def system_for(model: Any, config: Mapping[str, Any], equipment: Equipment) -> S
     if "transformers" in sys.modules and hasattr(model, "save_pretrained") and not hasattr(model, "feed"):
         loaded = getattr(model, "model", model) if hasattr(model, "task") else model  # a pipeline's
         return _from_weights(Weights.of(loaded, equipment.device, equipment.trust_remote_code), config, equipment)
-    label = f"python:{getattr(model, '__name__', type(model).__name__)}"
+    label = f"python:{name_of(model)}"
     return System({"model": label}, partial(own.load, model, config))
 
 

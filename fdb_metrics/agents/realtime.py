@@ -16,6 +16,7 @@ from fdb_datasets.audio import Samples
 from fdb_datasets.errors import FdbError, Unavailable
 from fdb_metrics.agents.frames import Queue
 from fdb_metrics.agents.session import Session
+from fdb_metrics.core.naming import without_secrets
 
 RATE = 24000  # the protocol's only PCM rate
 CONCURRENCY = 8
@@ -59,9 +60,7 @@ class Server:
     def without_secrets(self, text: str) -> str:
         parts = urlsplit(self.url)
         values = [value for name, values in parse_qs(parts.query).items() if name != "model" for value in values]
-        for secret in (self.key, parts.password or "", *values):
-            text = text.replace(secret, "[redacted]") if len(secret) >= 8 else text
-        return text
+        return without_secrets(text, (self.key, parts.password, *values))
 
 
 class RealtimeAgent:

@@ -14,9 +14,9 @@ from fdb_metrics.app.uploads import Workspace, take_archive, take_audio
 from fdb_metrics.core.options import Options, checked_options
 from fdb_metrics.core.statistics import Estimate
 from fdb_metrics.report.comparison import Comparison, compare
+from fdb_metrics.report.figures import ARROWS, heading, shown, shown_p, shown_range
 from fdb_metrics.report.page import page
-from fdb_metrics.report.sheets import ARROWS, System, heading, shown, systems_in
-from fdb_metrics.report.table import shown_p, shown_range
+from fdb_metrics.report.sheets import System, systems_in
 from fdb_metrics.runs.folder_scoring import score_under
 from fdb_metrics.runs.generation import play_demo
 

@@ -2,12 +2,13 @@
 
 import hashlib
 import logging
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+
+from fdb_datasets.files import write_whole
 
 T = TypeVar("T")
 
@@ -47,10 +48,7 @@ class Cache:
         if not self._writable:
             return
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{uuid.uuid4().hex}")
-            partial.write_bytes(content)
-            partial.replace(path)
+            write_whole(path, content, survives_power_cut=False)  # the checksum would tell
         except OSError as error:
             self._writable = False
             logger.warning("Results will not be cached, because %s cannot be written: %s", self._folder, error.strerror)

@@ -20,6 +20,7 @@ from fdb_datasets.errors import FdbError, Unavailable
 from fdb_metrics.backends.detector import detect_speech
 from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.recording import RATE
+from fdb_metrics.core.naming import name_of
 from fdb_metrics.core.options import Options
 
 Features = dict[str, float | None]
@@ -43,7 +44,7 @@ def meters_for(options: Options) -> list[Meter]:
     meters = [Meter(_praat, f"parselmouth-{version('praat-parselmouth')}")]
     quality = options.quality
     if callable(quality):
-        name = f"callable:{getattr(quality, '__name__', type(quality).__name__)}"
+        name = f"callable:{name_of(quality)}"
         return [*meters, Meter(_alone(lambda samples: quality({"array": samples, "sampling_rate": RATE})), name, False)]
     if quality == "none" or (quality == "auto" and not find_spec("utmosv2")):
         return meters

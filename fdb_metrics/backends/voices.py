@@ -16,6 +16,7 @@ from fdb_datasets.errors import FdbError, Unavailable
 from fdb_datasets.files import StoredFile
 from fdb_metrics.backends.checkpoint import Checkpoint, find_checkpoint, hub_file
 from fdb_metrics.backends.devices import usable_device
+from fdb_metrics.core.naming import name_of
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 PIPER_VOICES = "rhasspy/piper-voices"
@@ -33,7 +34,7 @@ class Voice:
 
 def voice_for(choice: Any, device: str, trust_remote_code: bool) -> Voice:
     if callable(choice):
-        return Voice(f"callable:{getattr(choice, '__name__', type(choice).__name__)}", partial(_called, choice))
+        return Voice(f"callable:{name_of(choice)}", partial(_called, choice))
     name = os.fspath(choice or DEFAULT_VOICE).removeprefix("piper:")
     if not ((parts := _PIPER_NAME.fullmatch(name)) or name.endswith(".onnx")):
         checkpoint = find_checkpoint(name)

@@ -8,13 +8,14 @@ from typing import Any
 
 from fdb_datasets.upload import hub, model_card, parquet
 
-from fdb_datasets import catalog, dialogue, indic, mpe, tool_use
 from fdb_datasets.benchmarks import BENCHMARKS, benchmark_named
 from fdb_datasets.errors import FdbError
 from fdb_datasets.files import StoredFile
 from fdb_datasets.licences import terms_of
 from fdb_metrics import modules
-from fdb_metrics.cli.commands import parsed_options, say, score_status
+from fdb_metrics.cli.messages import say
+from fdb_metrics.cli.options import parsed_options
+from fdb_metrics.cli.scoring import score_status
 from fdb_metrics.core.results import Result
 from fdb_metrics.report.sheets import BENCHMARK_OF
 from fdb_metrics.runs.export import export_run
@@ -86,26 +87,22 @@ def card(folder: str, model: str, org: str, data: list[str], yes: bool, **given:
 
 def _scores(result: Result, org: str) -> Iterator[model_card.Score]:
     places = {
-        subset.name: ("fdb", config, subset.name) for config in ("v1.0", "v1.5") for subset in catalog.CONFIGS[config]
+        group: (found.dataset, config, split)
+        for found in (found for name, found in BENCHMARKS.items() if name != "demo")
+        for group, (config, split) in found.groups.items()
     }
-    places |= {name: ("fdb", "v2", name) for name in dialogue.SPLIT_NAMES} | {
-        tool_use.SPLIT: ("fdb", "v3", tool_use.SPLIT)
-    }
-    places |= {
-        f"{language}/{task}": ("indic_fdb", language, task) for language in indic.LANGUAGES for task in indic.SIZES
-    }
-    places |= {name: ("duplex_mpe", name, mpe.SPLIT) for name in mpe.CONDITIONS}
     for name, group in result.groups.items():
         if name not in places or group.partial or group.counts["missing"] or group.counts["failed"]:
             say(f"leaving out {name}, which is not a whole subset of a benchmark.")
             continue
         dataset, config, split = places[name]
         for measure in TASKS[group.task].measures:
-            value, is_incomplete = (
-                group.metrics[measure.key].value,
-                group.counts["unjudged"] and (measure.judged or measure.pending),
-            )
-            if value is not None and not measure.is_diagnostic and not is_incomplete:
+            value = group.metrics[measure.key].value
+            if (
+                value is not None
+                and not measure.is_diagnostic
+                and not (group.counts["unjudged"] and measure.needs_judge)
+            ):
                 title = BENCHMARK_OF[group.task][0]
                 yield model_card.Score(
                     f"{org}/{dataset}", title, config, split, measure.key, round(value, 4), result.signature

@@ -1,4 +1,4 @@
-"""The commands that compare runs and write reports. Each returns its exit status."""
+"""The commands that compare runs, write reports and start the app. Each returns its exit status."""
 
 import sys
 from contextlib import redirect_stdout
@@ -9,7 +9,10 @@ from typing import Any
 from fdb_datasets.copies import existing_path
 from fdb_datasets.errors import FdbError
 from fdb_datasets.files import write_whole
-from fdb_metrics.cli.commands import parsed_options, say, score_status
+from fdb_metrics.cli.messages import say
+from fdb_metrics.cli.options import parsed_options
+from fdb_metrics.cli.scoring import score_status
+from fdb_metrics.core.garbage import few_full_collections
 from fdb_metrics.core.results import Result
 from fdb_metrics.report import comparison, documents
 from fdb_metrics.report.differences import print_comparison
@@ -35,6 +38,7 @@ def _scored(
         ]
 
 
+@few_full_collections()
 def compare(folders: list[str], data: list[str], samples: bool, json: bool, **given: Any) -> int:
     systems = [system for found in _scored(folders, data, given) for system in systems_in(*found)]
     found = comparison.compare([system.name for system in systems], [system.result for system in systems])
@@ -48,6 +52,7 @@ def compare(folders: list[str], data: list[str], samples: bool, json: bool, **gi
     )
 
 
+@few_full_collections()
 def report(
     folders: list[str], output: list[str], data: list[str], private: bool, audio_clips: int | None, **given: Any
 ) -> int:
@@ -69,3 +74,10 @@ def write_report(systems: list[System], target: Path, private: bool = False, aud
     text = write(systems) if write else page(systems, target.absolute().parent, audio_clips, private)
     write_whole(target, text.encode(errors="replace"))
     say(f"wrote {target.absolute()}")
+
+
+def app(host: str, port: int | None, **given: Any) -> int:
+    from fdb_metrics.app import launch
+
+    launch(host, port, parsed_options(given))
+    return 0

@@ -1,4 +1,4 @@
-"""The commands that play a benchmark, or export a run. Each returns its exit status."""
+"""The commands that play a benchmark. Each returns its exit status."""
 
 import sys
 from contextlib import redirect_stdout
@@ -11,8 +11,10 @@ from fdb_datasets.benchmarks import benchmark_named
 from fdb_datasets.errors import FdbError
 from fdb_metrics.agents.baselines import BASELINES
 from fdb_metrics.backends.judges.panel import Panel
-from fdb_metrics.cli.commands import parsed_options, say, score, show
+from fdb_metrics.cli.messages import say
+from fdb_metrics.cli.options import parsed_options
 from fdb_metrics.cli.reporting import write_report
+from fdb_metrics.cli.scoring import score, show, shown_variants
 from fdb_metrics.report.sheets import systems_in
 from fdb_metrics.runs.folder import RunFolder
 from fdb_metrics.runs.folder_scoring import score_under
@@ -88,9 +90,8 @@ def demo(output: str | None, samples: bool, json: bool, **given: Any) -> int:
             raise FdbError(f"{output} is not empty. Name a new folder.")
         say(f"playing the demo set to {', '.join(BASELINES)}. These scores are not benchmark results.")
         play_demo(folder)
-        beside = [] if json or options.protocol == "official" else [replace(options, protocol="official")]
         with redirect_stdout(sys.stderr):
-            results = score_under([options, *beside], folder, with_scenes=True)
+            results = score_under(shown_variants(options, json), folder, with_scenes=True)
         status = show(results, samples, json)
         write_report(systems_in("demo", results[0]), Path(output, "report.html") if output else Path(DEMO_REPORT))
     return status

@@ -28,6 +28,10 @@ class Measure:
     spread: Callable[[Sequence[float]], Mapping[str, float]] | None = None
 
     @property
+    def needs_judge(self) -> bool:
+        return bool(self.judged or self.pending)
+
+    @property
     def is_diagnostic(self) -> bool:
         return self.is_aside or not (self.better or self.is_main)
 

@@ -23,7 +23,7 @@ def merged(spans: Iterable[Span], gap: float = 0.0, exact: Callable[[float], flo
 
 
 def cropped(spans: Iterable[Span], start: float, end: float = float("inf")) -> list[Span]:
-    inside = (Span(max(span.start, start), min(span.end, end)) for span in spans)
+    inside = (Span(max(first, start), min(last, end)) for first, last in spans if last > start and first < end)
     return [span for span in inside if span.end > span.start]
 
 
@@ -49,7 +49,9 @@ def shifted(spans: Iterable[Span], seconds: float) -> list[Span]:
 
 def overlaps(span: Span, others: Sequence[Span]) -> bool:
     """Spans that only touch do not overlap."""
-    return any(round(other.end - span.start, 6) > 0 and round(span.end - other.start, 6) > 0 for other in others)
+    start, end = span
+    near = (other for other in others if other.end > start and other.start < end)
+    return any(round(other.end - start, 6) > 0 and round(end - other.start, 6) > 0 for other in near)
 
 
 def total(spans: Iterable[Span]) -> float:

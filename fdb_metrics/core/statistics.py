@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-RESAMPLES = 2000
-_BOOTSTRAP = {"n_resamples": RESAMPLES, "batch": 200, "method": "percentile", "rng": 0}
+RESAMPLES, BATCH = 2000, 100
+_BOOTSTRAP = {"n_resamples": RESAMPLES, "batch": BATCH, "method": "percentile", "rng": 0}
 
 
 class Tally(NamedTuple):
@@ -78,16 +78,17 @@ def paired_difference(pairs: Sequence[tuple[Tally, Tally]]) -> Estimate:
         return _paired_rates(first[0], second[0], value)
     ci = _around(value, stats.bootstrap([*first, *second], difference, paired=True, **_BOOTSTRAP))
     is_exact = 2 ** len(pairs) <= RESAMPLES
+    chance = np.random.default_rng(0)
     swaps = (
-        np.array(list(product((0, 1), repeat=len(pairs))))
+        [np.array(list(product((0, 1), repeat=len(pairs))))]
         if is_exact
-        else np.random.default_rng(0).random((RESAMPLES, len(pairs))) < 0.5
+        else (chance.random((BATCH, len(pairs))) < 0.5 for _ in range(RESAMPLES // BATCH))
     )
-    moved = swaps @ (second - first).T
+    moved = np.concatenate([batch @ (second - first).T for batch in swaps])
     swapped = difference(*(first.sum(axis=1) + moved).T[..., None], *(second.sum(axis=1) - moved).T[..., None], axis=1)
     as_large = int((np.abs(swapped) >= abs(value) - 1e-12).sum())
     return Estimate(
-        value, len(pairs), ci, {"p": as_large / len(swaps) if is_exact else (as_large + 1) / (RESAMPLES + 1)}
+        value, len(pairs), ci, {"p": as_large / len(moved) if is_exact else (as_large + 1) / (RESAMPLES + 1)}
     )
 
 

@@ -1,6 +1,7 @@
 """Words on the clip's clock. Either time of a word can be None, as older recognisers wrote them."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from fdb_datasets.transcripts import Word
@@ -24,6 +25,8 @@ Words = tuple[Word, ...]
 
 def word_spans(words: Sequence[Word]) -> list[Span]:
     """One span per word. A missing time is the word's other time or, lacking both, the nearest known one before it."""
+    if all(word.start is not None and word.end is not None for word in words):
+        return [Span._make(word[1:3]) for word in words]
     known = [time for word in words for time in (word.start, word.end) if time is not None]
     latest = known[0] if known else 0.0
     spans = []
@@ -73,13 +76,10 @@ def spoken_text(words: Iterable[Word]) -> str:
 
 def utterances(words: Sequence[Word], gap: float) -> list[tuple[Span, Words]]:
     """The words in runs, split wherever the silence between two is longer than `gap`."""
-    runs: list[tuple[Span, Words]] = []
-    for word, span in zip(words, word_spans(words), strict=True):
-        if runs and span.start - runs[-1][0].end <= gap:
-            runs[-1] = (Span(runs[-1][0].start, span.end), (*runs[-1][1], word))
-        else:
-            runs.append((span, (word,)))
-    return runs
+    spans = word_spans(words)
+    firsts = [at for at, span in enumerate(spans) if not at or span.start - spans[at - 1].end > gap]
+    runs = pairwise([*firsts, len(words)])
+    return [(Span(spans[first].start, spans[end - 1].end), tuple(words[first:end])) for first, end in runs]
 
 
 def as_transcript(words: Sequence[Word]) -> dict[str, Any]:

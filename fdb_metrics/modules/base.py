@@ -15,6 +15,7 @@ import msgspec
 
 from fdb_datasets import citations
 from fdb_datasets.errors import BadInput
+from fdb_metrics.core.garbage import few_full_collections
 from fdb_metrics.core.options import Options, parse_options
 from fdb_metrics.core.samples import Verdict
 from fdb_metrics.modules.pairing import Pairs
@@ -81,7 +82,8 @@ class Metric(evaluate.Metric, abc.ABC):
             raise BadInput(f"Pass {', '.join(options)} to compute(), not to add() or add_batch().")
         if self._awaiting_retry:  # the samples of a failed compute must not join another result
             self._pairs, self._awaiting_retry = Pairs(self.scope), False
-        self._pairs.add(predictions, references)
+        with few_full_collections():
+            self._pairs.add(predictions, references)
 
     def compute(self, *, predictions: Any = None, references: Any = None, **given: Any) -> dict[str, Any] | None:
         """Score the samples given here and those added before. After an error, a bare call tries them again."""
@@ -92,15 +94,19 @@ class Metric(evaluate.Metric, abc.ABC):
                 self.add_batch(predictions=predictions, references=references)
             if not self._pairs.cases and self.num_process == 1:
                 raise BadInput("There is nothing to score: pass predictions and references, or add() some first.")
-            (verdicts,) = find_verdicts(self._pairs.cases, [options], self.scope.reports, stop_on_stereo=True)
-            encoded = [json.dumps(msgspec.to_builtins(verdict)) for verdict in verdicts]
-            super().add_batch(predictions=encoded, references=[""] * len(encoded))
-            result = super().compute(options=options, return_samples=return_samples)
+            result = self._gathered(options, return_samples)
         except BaseException:
             self._awaiting_retry = True
             raise
         self._pairs, self._awaiting_retry = Pairs(self.scope), False
         return result
+
+    @few_full_collections()
+    def _gathered(self, options: Options, return_samples: bool) -> Any:
+        (verdicts,) = find_verdicts(self._pairs.cases, [options], self.scope.reports, stop_on_stereo=True)
+        encoded = [json.dumps(msgspec.to_builtins(verdict)) for verdict in verdicts]
+        super().add_batch(predictions=encoded, references=[""] * len(encoded))
+        return super().compute(options=options, return_samples=return_samples)
 
     def _compute(self, predictions: list[str], references: Any, options: Options, return_samples: bool) -> Any:
         result = summarise([msgspec.convert(json.loads(verdict), Verdict) for verdict in predictions], options)

@@ -1,27 +1,18 @@
 """Every accepted form of a prediction, checked and reduced to one."""
 
-import hashlib
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
-from propcache import cached_property
 
-from fdb_datasets import audio
-from fdb_datasets.annotations import parse_spans
+from fdb_datasets.annotations import parse_speech
 from fdb_datasets.errors import BadInput
-from fdb_datasets.files import StoredFile
-from fdb_datasets.layout import AUDIO_SUFFIXES
 from fdb_datasets.transcripts import parse_transcript
 from fdb_datasets.values import checked
 from fdb_metrics.core.samples import Played, Prediction, Track, Unscorable
-from fdb_metrics.core.spans import Span
+from fdb_metrics.modules.audio_values import Spool, audio_file, named_file
 from fdb_metrics.tasks.dialogue.conversation import parse_lines
 from fdb_metrics.tasks.mpe.timeline import parse_timeline
 from fdb_metrics.tasks.tool_use.log import parse_log, parse_reply
@@ -35,21 +26,6 @@ _FORMS = (
     "A prediction is audio (a path, {array, sampling_rate} or (tensor, rate)), a word-timed transcript "
     f"({{text, chunks}}), or a dict of id, {', '.join(FIELDS)}."
 )
-
-
-class Spool:
-    """Audio that arrives in memory waits on disk, so that memory does not grow with the number of clips."""
-
-    @cached_property
-    def _folder(self) -> Path:
-        folder = tempfile.mkdtemp(prefix="fdb-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
-
-    def keep(self, content: bytes) -> StoredFile:
-        path = self._folder / hashlib.sha256(content).hexdigest()[:32]
-        path.write_bytes(content)
-        return StoredFile(path)
 
 
 class _Absent(Exception):
@@ -97,7 +73,7 @@ def _track(value: Any, spool: Spool) -> Track:
     is_path = isinstance(transcript, os.PathLike) or (
         isinstance(transcript, str) and transcript.lower().endswith(".json")
     )
-    transcript_file = _file(str(transcript)) if is_path else None
+    transcript_file = named_file(str(transcript)) if is_path else None
     for named in (file, transcript_file):
         if named and not named.path.exists():
             raise _Absent("missing", f"{named} does not exist.")
@@ -137,40 +113,3 @@ def _as_fields(value: Any) -> Mapping[str, Any]:
     if value.keys().isdisjoint((*FIELDS, *_LOG_FIELDS)) and value.keys() - {"id", "pacing"}:
         raise BadInput(f"a dict with the keys {list(value)} is not a prediction. {_FORMS}")
     return value
-
-
-def _file(path: str | os.PathLike[str]) -> StoredFile:
-    if not (os.fspath(path).lower().endswith((*AUDIO_SUFFIXES, ".json")) or os.path.isfile(path)):
-        raise BadInput(f"{os.fspath(path)[:80]!r} is not an audio or JSON file. {_FORMS}")
-    return StoredFile(Path(path).expanduser().absolute())
-
-
-def audio_file(value: Any, spool: Spool) -> StoredFile:
-    source = audio_source(value)
-    return spool.keep(source) if isinstance(source, bytes) else source
-
-
-def audio_source(value: Any) -> StoredFile | bytes:
-    if isinstance(value, str | os.PathLike):
-        return _file(value)
-    if isinstance(value, bytes):
-        return value
-    if hasattr(value, "get_all_samples"):  # torchcodec's decoder, whose ["array"] would mix the channels
-        decoded = value.get_all_samples()
-        value = (decoded.data, decoded.sample_rate)
-    if isinstance(value, Mapping):
-        if value.get("array") is None:
-            return audio_source(value.get("bytes") or value.get("path"))
-        channels = getattr(value, "channels", None)
-        value = (value["array"] if channels is None else channels, value.get("sampling_rate"))
-    if not (isinstance(value, tuple) and len(value) == 2):
-        raise BadInput(f"{type(value).__name__} is not audio with a sampling rate. {_FORMS}")
-    rate = checked(value[1], Annotated[int, Meta(gt=0, le=10**6)], "a sampling rate")
-    return audio.encode(audio.from_array(value[0]), rate)
-
-
-def parse_speech(value: Any) -> tuple[Span, ...]:
-    speech = parse_spans(value)
-    if backwards := [span for span in speech if span.end < span.start]:
-        raise BadInput(f"the speech span {list(backwards[0])} ends before it starts")
-    return speech

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any
 
 from fdb_datasets import audio, catalog, dialogue, indic, mpe, tool_use
-from fdb_datasets.annotations import parse_distribution, parse_spans
+from fdb_datasets.annotations import parse_distribution, parse_spans, parse_speech
 from fdb_datasets.errors import BadInput
 from fdb_datasets.transcripts import parse_transcript
 from fdb_datasets.values import Seconds, checked
 from fdb_metrics.core.samples import Reference, Track
 from fdb_metrics.core.words import Word
-from fdb_metrics.modules.predictions import Spool, audio_file, parse_speech
+from fdb_metrics.modules.audio_values import Spool, audio_file
 from fdb_metrics.modules.scope import Scope
 from fdb_metrics.tasks import references
 

@@ -4,9 +4,9 @@ from rich.text import Text
 
 from fdb_metrics.core.statistics import Estimate
 from fdb_metrics.report.comparison import Comparison
+from fdb_metrics.report.figures import ARROWS, shown, shown_p, shown_range
 from fdb_metrics.report.sensitivity import Sensitivity
-from fdb_metrics.report.sheets import ARROWS, shown
-from fdb_metrics.report.table import new_console, new_table, printable, shown_p, shown_range
+from fdb_metrics.report.terminal import new_console, new_table, printable
 
 MAX_CHANGES = 20
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from fdb_metrics.report.figures import ARROWS, heading, shown, shown_interval
 from fdb_metrics.report.methods import NOT_COMPARABLE, citations_owed, methods
-from fdb_metrics.report.sheets import ARROWS, Row, Sheet, System, heading, sheets_for, shown, shown_interval
+from fdb_metrics.report.sheets import Row, Sheet, System, sheets_for
 
 _LATEX_ARROWS = {"lower": r"$\downarrow$", "higher": r"$\uparrow$", None: ""}
 _PREAMBLE = r"""\documentclass{article}

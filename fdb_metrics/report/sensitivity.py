@@ -40,11 +40,7 @@ class Sensitivity:
                 lacks_verdicts = own.counts["unjudged"] > group.counts["unjudged"] and label not in self.agreement
                 for measure in TASKS[group.task].measures:
                     value = own.metrics[measure.key].value
-                    if (
-                        value is not None
-                        and not measure.is_diagnostic
-                        and not (lacks_verdicts and (measure.judged or measure.pending))
-                    ):
+                    if value is not None and not measure.is_diagnostic and not (lacks_verdicts and measure.needs_judge):
                         found[name][measure.key][label] = value
         return found
 

@@ -15,7 +15,6 @@ from fdb_metrics.core.statistics import Estimate
 from fdb_metrics.scoring.summary import summarise
 from fdb_metrics.tasks import CLIP_TASKS, TASKS
 
-ARROWS = {"lower": "↓", "higher": "↑", None: ""}
 BENCHMARK_OF = {
     **dict.fromkeys(CLIP_TASKS, ("Full-Duplex-Bench v1.0", citations.FDB_V1)),
     catalog.OVERLAP: ("Full-Duplex-Bench v1.5", citations.FDB_V1_5),
@@ -123,16 +122,3 @@ def _published(columns: Sequence[Column], is_ours_comparable: bool) -> Iterator[
                     yield Row(
                         name, cells, None, source["credit"], is_ours_comparable and source.get("by_the_scripts", False)
                     )
-
-
-def heading(measure: Measure) -> str:
-    name = measure.key.replace("_at_", "@").replace("_", " ")
-    return name.replace("jsd", "JSD").replace("f1", "F1").replace(" judged", " (judged)")
-
-
-def shown(found: Estimate | None) -> str:
-    return "-" if found is None or found.value is None else f"{found.value:.3f}"
-
-
-def shown_interval(found: Estimate | None) -> str:
-    return f"[{found.ci[0]:.2f}, {found.ci[1]:.2f}]" if found and found.ci else ""

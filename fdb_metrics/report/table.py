@@ -4,15 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from statistics import fmean
 
-from rich import box
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from fdb_metrics.core import playback
 from fdb_metrics.core.results import Group, Result
 from fdb_metrics.core.statistics import Estimate
-from fdb_metrics.report.sheets import ARROWS, shown
+from fdb_metrics.report.figures import ARROWS, shown, shown_p, shown_range
+from fdb_metrics.report.terminal import new_console, new_table, printable
 from fdb_metrics.tasks import TASKS
 from fdb_metrics.tasks.overlap import prosody
 
@@ -48,28 +47,11 @@ def print_result(result: Result, official: Result | None = None, per_sample: boo
         console.print(printable(line))
 
 
-def new_console() -> Console:
-    return Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-
-
-def printable(text: str) -> str:
-    """Folder names and transcripts must not be able to steer the terminal."""
-    return "".join(char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text)
-
-
 def _counts(group: Group) -> str:
     counts = group.counts
     parts = [f"{counts['scored']} of {counts['expected']} scored"]
     parts += [f"{counts[status]} {status}" for status in ("missing", "failed", "unjudged") if counts[status]]
     return ", ".join(parts) + (" (partial)" if group.partial else "")
-
-
-def new_table(first: str, columns: Mapping[str, int]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, header_style="none", pad_edge=True, collapse_padding=True)
-    table.add_column(first, min_width=22, no_wrap=True)
-    for heading, width in columns.items():
-        table.add_column(heading, justify="right", min_width=width, overflow="fold")
-    return table
 
 
 def _measures(group: Group, official: Mapping[str, str] | None) -> Table:
@@ -94,11 +76,7 @@ def _official_cells(group: Group, official: Group | None) -> dict[str, str]:
     if official is None or official.counts["failed"] > group.counts["failed"]:
         return {}
     lacks_verdicts = official.counts["unjudged"] > group.counts["unjudged"]
-    keys = [
-        measure.key
-        for measure in TASKS[group.task].measures
-        if not (lacks_verdicts and (measure.judged or measure.pending))
-    ]
+    keys = [measure.key for measure in TASKS[group.task].measures if not (lacks_verdicts and measure.needs_judge)]
     return {
         key: shown(official.metrics[key]) for key in keys if shown(official.metrics[key]) != shown(group.metrics[key])
     }
@@ -146,14 +124,6 @@ def _overall(metrics: Mapping[str, Estimate]) -> Table:
     return table
 
 
-def shown_range(found: Estimate) -> str:
-    return f"{found.ci[0]:.3f} to {found.ci[1]:.3f}" if found.ci else ""
-
-
-def shown_p(value: float | None) -> str:
-    return "-" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
 def _bounds(group: Group) -> Iterator[str]:
     metrics, main = group.metrics, {measure.key for measure in TASKS[group.task].measures if not measure.is_diagnostic}
     for key, found in metrics.items():
@@ -175,9 +145,7 @@ def _notes(result: Result, shows_official: bool, per_sample: bool) -> Iterator[s
         measure.key: None
         for group in result.groups.values()
         for measure in TASKS[group.task].measures
-        if (measure.judged or measure.pending)
-        and not measure.is_diagnostic
-        and group.metrics[measure.key].value is None
+        if measure.needs_judge and not measure.is_diagnostic and group.metrics[measure.key].value is None
     }
     if unjudged and not result.used_a_judge:
         yield f"A judge (--judge) or labels (--labels) would add: {', '.join(unjudged)}."

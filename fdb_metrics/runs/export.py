@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 
 from fdb_datasets import audio, catalog, dialogue, indic, mpe, tool_use
 from fdb_datasets.errors import BadInput, FdbError
-from fdb_datasets.files import StoredFile, write_whole
+from fdb_datasets.files import StoredFile, escapes, write_whole
 from fdb_metrics.backends.listener import Listener
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.samples import Prediction, Reference, Track
@@ -20,21 +21,31 @@ from fdb_metrics.scoring.hearing import Hearing
 from fdb_metrics.tasks.tool_use.request import at_first_pause
 
 PROVIDER = "fdb"
+UNFINISHED = ".unfinished"
 _CLIP_FILES = {"audio": "output", "clean": "clean_output", "input": "input", "clean_input": "clean_input"}
 
 
 def export_run(path: Path, destination: Path, options: Options) -> int:
     """Returns how many samples were written. With several repeats, each gets a folder `seed_<n>`."""
     folder = RunFolder(path)
-    if destination.exists() and any(destination.iterdir()):
+    unfinished = destination / UNFINISHED  # half an export must not be scored as if it were the run
+    if destination.exists() and set(destination.iterdir()) - {unfinished}:
         raise FdbError(f"{destination} is not empty. Name a new folder.")
     records, manifest = folder.records(), folder.manifest
-    for repeat in manifest.repeats:
-        place = destination / f"seed_{manifest.settings['seed'] + repeat}" if len(manifest.repeats) > 1 else destination
-        writer = _Writer(folder, place, Listener(options))
-        for record in (record for record in records.values() if record.repeat == repeat and record.reference):
-            writer.write(record)
-        writer.finish()
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir(parents=True)
+    try:
+        for repeat in manifest.repeats:
+            place = unfinished / (f"seed_{manifest.settings['seed'] + repeat}" if len(manifest.repeats) > 1 else "")
+            writer = _Writer(folder, place, Listener(options))
+            own = (record for record in records.values() if record.repeat == repeat and record.reference)
+            for record in own:
+                writer.write(record)
+            writer.finish()
+        for child in list(unfinished.iterdir()):
+            child.rename(destination / child.name)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
     return sum(record.error is None for record in records.values())
 
 
@@ -56,7 +67,7 @@ class _Writer:
             self._json(name, content)
 
     def _path(self, name: str) -> Path:
-        if Path(name).anchor or ".." in Path(name).parts:
+        if escapes(name):
             raise BadInput(f"The id in {name!r} cannot be a folder's name.")
         return self._root / name
 
@@ -135,4 +146,4 @@ class _Writer:
 
     def _words(self, record: Record, role: str) -> Words:
         hearing = Hearing(Reference("", "", ""), Prediction(), self._listener.options, bool, self._listener, {})
-        return hearing.output(Track(self._file(record, role))).words
+        return (hearing.input if role == "input" else hearing.output)(Track(self._file(record, role))).words

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from fdb_datasets import __version__
 from fdb_datasets.audio import Samples
 from fdb_datasets.errors import BadInput, FdbError
-from fdb_datasets.files import MAX_FILE_MB, StoredFile, write_whole
+from fdb_datasets.files import MAX_FILE_MB, StoredFile, escapes, write_whole
 from fdb_datasets.values import checked
 from fdb_metrics.tasks import TASKS
 
@@ -127,7 +127,7 @@ class RunFolder:
         return records
 
     def _inside(self, name: str) -> Path:
-        if Path(name).anchor or ".." in Path(name).parts:
+        if escapes(name):
             raise BadInput(f"{self.path}: refused, because the path {name!r} escapes the run folder")
         return self.path / name
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from fdb_datasets.copies import existing_path
+from fdb_metrics.core.garbage import few_full_collections
 from fdb_metrics.core.options import Options, parse_options
 from fdb_metrics.core.results import Result
 from fdb_metrics.runs.layouts import read_cases
@@ -22,6 +23,7 @@ def score_folder(
     return score_under([parsed], folder, data, labels)[0]
 
 
+@few_full_collections()
 def score_under(
     variants: Sequence[Options],
     folder: AnyPath,

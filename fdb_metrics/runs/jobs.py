@@ -15,7 +15,7 @@ from fdb_datasets.files import StoredFile, blaming
 from fdb_datasets.licences import may_be_candor
 from fdb_datasets.values import checked
 from fdb_metrics.backends.recording import MAX_SECONDS
-from fdb_metrics.modules.predictions import audio_source
+from fdb_metrics.modules.audio_values import audio_source
 from fdb_metrics.modules.references import task_of, without_audio
 
 _WORDS = ("input_words", "clean_input_words")

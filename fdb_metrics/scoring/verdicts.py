@@ -1,98 +1,24 @@
 """A verdict for every case: listening spread over the cores, then the judge's questions in as few rounds as can be."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from fdb_datasets.errors import BadInput
-from fdb_metrics.backends.judges.panel import Answer, Panel
+from fdb_metrics.backends.judges.panel import Panel
 from fdb_metrics.backends.listener import Listener, Playback
 from fdb_metrics.backends.recording import AmbiguousChannels
 from fdb_metrics.backends.threads import run_all, worker_count
-from fdb_metrics.core import playback
 from fdb_metrics.core.options import Options
-from fdb_metrics.core.questions import Inquiry, Question
-from fdb_metrics.core.samples import Case, Finding, Played, Prediction, Reference, Scene, Unscorable, Verdict
+from fdb_metrics.core.samples import Case, Finding, Played, Prediction, Unscorable, Verdict
 from fdb_metrics.core.signature import labels_digest
-from fdb_metrics.scoring.evidence import Trail
 from fdb_metrics.scoring.examiners import EXAMINERS
 from fdb_metrics.scoring.hearing import Hearing
+from fdb_metrics.scoring.proceeding import Proceeding
 from fdb_metrics.scoring.scenes import scene_of
 from fdb_metrics.tasks import TASKS
 
 WAITING_FOR_GPU = 96  # clips, from which its batches are made
-
-
-@dataclass
-class _Proceeding:
-    """One sample under one protocol, on its way to a finding."""
-
-    state: Finding | Inquiry
-    trail: Trail = field(default_factory=Trail)
-    played: Played | None = None
-    scene: Scene | None = None
-    rulings: defaultdict[str, list[str | None]] = field(default_factory=lambda: defaultdict(list))
-    questions: list[Question] = field(default_factory=list)
-    labelled: set[str] = field(default_factory=set)
-    answered: set[str] = field(default_factory=set)
-    unanswered: dict[str, str] = field(default_factory=dict)
-
-    def advance(self, answers: list[Answer] | None = None) -> None:
-        for question, answer in zip(self.questions, answers or (), strict=True):
-            self.rulings[question.rubric].append(_category(answer.verdict))
-            if answer.problem:
-                self.unanswered[question.rubric] = answer.problem
-            else:
-                self.answered.add(question.rubric)
-            if question.label is not None:
-                self.labelled.add(question.rubric)
-            for kind, name in answer.sources.items():
-                self.trail.sources[kind].add(name)
-        if not isinstance(self.state, Finding):
-            verdicts: Any = None if answers is None else [answer.verdict for answer in answers]
-            try:
-                self.questions = self.state.send(verdicts)
-            except StopIteration as finished:
-                self.state, self.questions = finished.value, []
-
-    def verdict(self, reference: Reference, digest: str) -> Verdict:
-        finding, notes = self.state, self.trail.notes
-        assert isinstance(finding, Finding)
-        if self.played and finding.status != "failed":
-            finding = finding.joined(playback.finding_of(self.played))
-            for kind, name in {**self.played.sources, "clock": self.played.clock}.items():
-                self.trail.sources[kind].add(name)
-        if reference.pacing:
-            self.trail.sources["pacing"].add(reference.pacing)
-        return Verdict(
-            reference.id,
-            reference.group,
-            reference.task,
-            finding.status,
-            " ".join([finding.reason, *notes.values()]).strip(),
-            finding.metrics,
-            (*notes, *finding.flags),
-            finding.details,
-            reference.cluster,
-            reference.facets,
-            reference.items,
-            tuple(sorted(self.labelled)),
-            tuple(sorted(self.answered)),
-            self.unanswered,
-            digest,
-            {kind: tuple(sorted(names)) for kind, names in self.trail.sources.items()},
-            reference.seed,
-            {rubric: tuple(found) for rubric, found in self.rulings.items() if rubric in self.answered},
-            self.scene,
-        )
-
-
-def _category(verdict: Any) -> str | None:
-    """What two judges can agree on: of v2's scores that of the task, and of v3's key information the filler."""
-    simple = getattr(verdict, "task_score", verdict[0] if isinstance(verdict, tuple) else verdict)
-    return None if simple is None else str(simple)
 
 
 def find_verdicts(
@@ -130,7 +56,7 @@ def find_verdicts(
     for position in range(len(variants)):
         proceedings = [of_case[position] for of_case in begun]
         _conclude(proceedings, panel, may_ask=position == 0)
-        verdicts.append(list(map(_Proceeding.verdict, proceedings, (case.reference for case in cases), digests)))
+        verdicts.append(list(map(Proceeding.verdict, proceedings, (case.reference for case in cases), digests)))
     return verdicts
 
 
@@ -150,10 +76,10 @@ def _begin(
     listener: Listener,
     stop_on_stereo: bool,
     with_scenes: bool,
-) -> list[_Proceeding]:
+) -> list[Proceeding]:
     reference, prediction = case.reference, case.prediction
     if isinstance(prediction, Unscorable):
-        return [_Proceeding(Finding({}, prediction.reason, status=prediction.status)) for _ in variants]
+        return [Proceeding(Finding({}, prediction.reason, status=prediction.status)) for _ in variants]
     playbacks: dict[object, Playback] = {}
     proceedings = []
     for options in variants:
@@ -161,13 +87,13 @@ def _begin(
             hearing = Hearing(
                 reference, prediction, _for_playback(options, prediction.played), wants, listener, playbacks
             )
-            proceeding = _Proceeding(EXAMINERS[reference.task](hearing), hearing.trail, prediction.played)
+            proceeding = Proceeding(EXAMINERS[reference.task](hearing), hearing.trail, prediction.played)
             proceeding.advance()
             proceeding.scene = scene_of(hearing) if with_scenes else None
         except BadInput as error:
             if stop_on_stereo and isinstance(error, AmbiguousChannels):
                 raise AmbiguousChannels(f"prediction {reference.id!r}: {error}") from error
-            proceeding = _Proceeding(Finding({}, str(error), status="failed"))
+            proceeding = Proceeding(Finding({}, str(error), status="failed"))
         proceedings.append(proceeding)
     return proceedings
 
@@ -181,7 +107,7 @@ def _for_playback(options: Options, played: Played | None) -> Options:
     return replace(options, lead_in=0.0)
 
 
-def _conclude(proceedings: list[_Proceeding], panel: Panel, may_ask: bool) -> None:
+def _conclude(proceedings: list[Proceeding], panel: Panel, may_ask: bool) -> None:
     while proceedings := [proceeding for proceeding in proceedings if not isinstance(proceeding.state, Finding)]:
         answers = iter(
             panel.answer([question for proceeding in proceedings for question in proceeding.questions], may_ask)

@@ -15,6 +15,7 @@ from fdb_metrics.backends.checkpoint import Checkpoint, find_checkpoint
 from fdb_metrics.backends.devices import usable_device
 from fdb_metrics.backends.recording import RATE
 from fdb_metrics.backends.threads import LOADING, is_one_of_many
+from fdb_metrics.core.naming import name_of
 from fdb_metrics.core.options import Options
 from fdb_metrics.core.words import Word, Words, timed
 
@@ -56,7 +57,7 @@ def recogniser_for(options: Options) -> Recogniser:
         return Recogniser(_one_at_a_time(pipeline, label), by_utterance=pipeline.is_whisper)
     if not callable(asr):
         raise FdbError(f"asr= takes a model name or folder, a transformers pipeline or model, or a callable: {asr!r}")
-    label = f"callable:{getattr(asr, '__name__', type(asr).__name__)}"
+    label = f"callable:{name_of(asr)}"
 
     def call(samples: Samples, language: str | None) -> Any:
         return asr({"array": samples, "sampling_rate": RATE} | ({"language": language} if language else {}))

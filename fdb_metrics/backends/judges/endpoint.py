@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from fdb_datasets.errors import FdbError
 from fdb_metrics.backends.judges.judge import CutOff, Judge, Messages, NoReply, Refused
 from fdb_metrics.backends.threads import loaded_once
+from fdb_metrics.core.naming import without_secrets
 from fdb_metrics.core.options import Options
 
 OWN_KEY = "FDB_JUDGE_API_KEY"
@@ -47,7 +48,7 @@ class _Endpoint:
         self._model, self._url, self._variable, self._options = model, url, variable, options
         self._is_openai, self._client = is_openai, loaded_once(self._connect)
         self._key = os.environ.get(variable or "", "").strip()
-        self._secrets = [secret for secret in (self._key, parts.password, parts.query) if secret]
+        self._secrets = (self._key, parts.password, parts.query)
         self._settings = {"temperature": 0, **(options.judge_settings or {})}
 
     @property
@@ -91,16 +92,11 @@ class _Endpoint:
             raise NoReply("the server's answer is not a chat completion") from None
         if ending in _UNFINISHED:
             raise CutOff(f"it was cut off ({ending})")
-        return self._without_secrets(text) if isinstance(text, str) else ""
+        return without_secrets(text, self._secrets) if isinstance(text, str) else ""
 
     def _failure(self, error: Any) -> NoReply:
         if error.status_code in (401, 403):  # the body tends to quote part of the key
             advice = f". Check the key in {self._variable}" if self._variable else ""
             return Refused(f"the server refused access (HTTP {error.status_code}){advice}")
-        problem = f"HTTP {error.status_code}: {self._without_secrets(error.message)[:200]}"
+        problem = f"HTTP {error.status_code}: {without_secrets(error.message, self._secrets)[:200]}"
         return Refused(problem) if error.status_code == 404 or error.code == "insufficient_quota" else NoReply(problem)
-
-    def _without_secrets(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[redacted]") if len(secret) >= 8 else text  # less is a placeholder
-        return text

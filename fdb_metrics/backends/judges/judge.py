@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fdb_datasets.errors import FdbError
+from fdb_metrics.core.naming import name_of
 from fdb_metrics.core.options import Options
 
 Messages = list[dict[str, str]]
@@ -61,5 +62,5 @@ def from_callable(ask: Callable[[Messages], Any], original: Any, options: Option
             raise NoReply(f"the callable raised {type(error).__name__}") from error
 
     key = getattr(original, "cache_key", None)
-    name = f"callable:{key or getattr(original, '__name__', type(original).__name__)}"
+    name = f"callable:{key or name_of(original)}"
     return Judge(ask_safely, name, None if key is None else (name,), options.judge_concurrency or 1)

@@ -11,9 +11,10 @@ from typing import Any
 
 from fdb_metrics.core.samples import Verdict
 from fdb_metrics.core.words import word_spans
+from fdb_metrics.report.figures import ARROWS, heading, shown, shown_interval
 from fdb_metrics.report.methods import NOT_COMPARABLE, citations_owed, methods
 from fdb_metrics.report.page.sound import Sound
-from fdb_metrics.report.sheets import ARROWS, Sheet, System, heading, sheets_for, shown, shown_interval
+from fdb_metrics.report.sheets import Sheet, System, sheets_for
 from fdb_metrics.tasks import TASKS
 
 AUDIO_CLIPS = 120

@@ -6,8 +6,9 @@ from functools import partial
 from fdb_datasets.errors import BadInput
 from fdb_datasets.files import StoredFile
 from fdb_metrics.core.samples import Case, Reference, Track, Unscorable
+from fdb_metrics.modules.audio_values import Spool
 from fdb_metrics.modules.fitting import fitted
-from fdb_metrics.modules.predictions import Spool, parse_prediction
+from fdb_metrics.modules.predictions import parse_prediction
 from fdb_metrics.modules.references import parse_reference, slim_row
 from fdb_metrics.modules.scope import Scope
 from fdb_metrics.runs.folder import MANIFEST, Record, RunFolder, is_run

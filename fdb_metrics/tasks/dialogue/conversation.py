@@ -35,7 +35,9 @@ class Conversation:
     def closing_time(self) -> float | None:
         """When the examiner first finishes the closing phrase."""
         words = self.examiner or ()
-        ends = (span.end for at, span in enumerate(word_spans(words)) if closes(spoken_text(words[: at + 1][-4:])))
+        ends = (
+            span.end for at, span in enumerate(word_spans(words)) if closes(spoken_text(words[max(0, at - 3) : at + 1]))
+        )
         return next(ends, None)
 
     @property
