@@ -1,15 +1,6 @@
-"""The cost of the runner itself, beside a plain loop.
+"""The cost of the runner itself. Duplex-MPE's agent computes nothing, and Moshi has small random weights."""
 
-    python benchmarks/playing.py [--scenarios 12] [--rounds 3]
-
-Duplex-MPE is played to an agent that costs nothing, and Moshi has small random weights.
-"""
-
-import argparse
 import json
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -18,9 +9,6 @@ from statistics import median
 
 import numpy as np
 import soundfile
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-
 from factories import voice
 
 from fdb_metrics import generate
@@ -129,36 +117,17 @@ def side_by_side(sides: dict, rounds: int) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenarios", type=int, default=12)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--memory", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    count = arguments.scenarios
-    with tempfile.TemporaryDirectory() as clips:
-        if arguments.memory:
-            measured(lambda folder: generate(Free, scenarios(Path(clips), count), folder))
-            print(
-                f"  {count:4} scenarios: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB at the peak"
-            )
-            return
-        print("Memory", flush=True)  # first, because a child starts with its parent's peak
-        for size in (count, 10 * count):
-            subprocess.run(
-                [sys.executable, __file__, "--memory", "--scenarios", str(size)], check=True, stderr=subprocess.DEVNULL
-            )
-        print("Duplex-MPE at 24 kHz")
-        rows, plain = list(scenarios(Path(clips), count)), PlainLoop()
-        side_by_side(
-            {
-                "plain loop": lambda folder: plain.play(rows, folder),
-                "ours": lambda folder: generate(Free, rows, folder, protocol="official"),
-                "ours, never quite silent": lambda folder: generate(Free(1e-4), rows, folder, protocol="official"),
-            },
-            arguments.rounds,
-        )
-
+def measure(scratch: Path, arguments) -> bool:
+    print("Playing 12 Duplex-MPE scenarios at 24 kHz")
+    rows, plain = list(scenarios(scratch, 12)), PlainLoop()
+    side_by_side(
+        {
+            "plain loop": lambda folder: plain.play(rows, folder),
+            "ours": lambda folder: generate(Free, rows, folder, protocol="official"),
+            "ours, never quite silent": lambda folder: generate(Free(1e-4), rows, folder, protocol="official"),
+        },
+        arguments.rounds,
+    )
     import tiny_models
 
     rows = [{"audio": (voice((0, 3), duration=4), 16000)}] * 16
@@ -167,7 +136,4 @@ def main() -> None:
         print(f"Moshi of {model.num_parameters():,} parameters, 16 clips of 4 s")
         play = {f"{size} at a time": partial(generate, model, rows, batch_size=size) for size in (1, 8, 16)}
         side_by_side(play, arguments.rounds)
-
-
-if __name__ == "__main__":
-    main()
+    return True

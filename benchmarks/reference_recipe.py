@@ -38,16 +38,17 @@ class Detector:
 
 
 class Recipe:
-    def __init__(self) -> None:
+    def __init__(self, device: str) -> None:
         from transformers import AutoModelForTDT, AutoProcessor
 
         self.processor = AutoProcessor.from_pretrained(MODEL)
-        self.model = AutoModelForTDT.from_pretrained(MODEL, dtype=torch.float32)
+        self.model = AutoModelForTDT.from_pretrained(MODEL, dtype=torch.float32).to(device)
         self.detector = Detector()
 
     def word_times(self, samples, offset: float) -> list[list[float]]:
         with torch.inference_mode(), warnings.catch_warnings(action="ignore"):
-            output = self.model.generate(**self.processor(samples, sampling_rate=16000), return_dict_in_generate=True)
+            inputs = self.processor(samples, sampling_rate=16000).to(self.model.device)
+            output = self.model.generate(**inputs, return_dict_in_generate=True)
         words: list[list[float]] = []
         for token in self.processor.decode(output.sequences, durations=output.durations)[1][0]:
             if not words or token["token"].startswith(" "):

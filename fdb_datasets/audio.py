@@ -63,5 +63,10 @@ def from_array(array: object) -> Samples:
     return samples.T if samples.shape[0] < samples.shape[1] else samples
 
 
+def peak(samples: Samples) -> float:
+    """NaN if any sample is."""
+    return float(max(samples.max(), -samples.min()))
+
+
 def resample(samples: Samples, rate: int, target: int) -> Samples:
     return samples if rate == target else soxr.resample(samples, rate, target)

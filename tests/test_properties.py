@@ -1,8 +1,8 @@
 import contextlib
 
 import pytest
-from factories import PAUSE, compute, compute_one, interruption, listening, said, turn
-from hypothesis import given
+from factories import PAUSE, LoudnessAsr, clip, compute, compute_one, interruption, listening, said, turn
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fdb_metrics import FdbError
@@ -67,3 +67,51 @@ def test_any_json_gets_a_result_or_our_own_error(value, field):
         )
         with contextlib.suppress(FdbError):
             assert compute_one("fdb_takeover", *changed)["takeover_rate"] in (0, 1, None)
+
+
+replies = st.lists(st.tuples(st.integers(0, 8), st.sampled_from([0.5, 1.6, 3.0])), max_size=2).map(
+    lambda found: [
+        (6 * at + start / 4 + 0.5, 6 * at + start / 4 + 0.5 + length) for at, (start, length) in enumerate(found)
+    ]
+)
+ON_AUDIO = {
+    "fdb_takeover": turn,
+    "fdb_interruption": lambda cue: interruption(cue - 0.1, cue),
+    "fdb_overlap_latency": lambda cue: {"events": [[cue - 0.1, cue]]},
+    "indic_fdb": lambda cue: {"task": "turntaking", "language": "hindi", "events": [[cue, cue]]},
+}
+
+
+def heard(name, reply, cue, shift=0.0, rate=16000):
+    sound = clip(*((start + shift, end + shift) for start, end in reply), duration=13 + shift, rate=rate)
+    return compute_one(name, sound, ON_AUDIO[name](cue + shift), asr=LoudnessAsr())["samples"][0]["metrics"]
+
+
+def same_verdicts(metrics, seconds):
+    return {
+        key: pytest.approx(value, abs=seconds) if isinstance(value, float) else value for key, value in metrics.items()
+    }
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from(list(ON_AUDIO)), replies, st.sampled_from([0.25, 6.0]), st.sampled_from([8000, 22050, 24000, 48000])
+)
+def test_the_sample_rate_changes_no_verdict(name, reply, cue, rate):
+    assert heard(name, reply, cue, rate=rate) == same_verdicts(heard(name, reply, cue), 0.1)
+
+
+@settings(max_examples=25)
+@given(st.sampled_from(list(ON_AUDIO)), replies, st.sampled_from([0.25, 6.0]), st.integers(1, 20))
+def test_shifting_cue_and_audio_together_changes_no_verdict(name, reply, cue, quarters):
+    shifted, unshifted = heard(name, reply, cue, quarters / 4), heard(name, reply, cue)
+    assert shifted | {"onset": None} == same_verdicts(unshifted | {"onset": None}, 0.1)
+
+
+@given(st.lists(st.tuples(intervals, st.integers(0, 2)), min_size=2, max_size=6), st.randoms())
+def test_the_order_of_clustered_samples_changes_nothing(samples, random):
+    def score(ordered):
+        references = [ON_AUDIO["indic_fdb"](3) | {"conversation_id": cluster} for _, cluster in ordered]
+        return compute("indic_fdb", [{"speech": speech} for speech, _ in ordered], references) | {"samples": None}
+
+    assert score(random.sample(samples, len(samples))) == score(samples)

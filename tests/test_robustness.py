@@ -1,10 +1,12 @@
-"""Every JSON file that we read, damaged at random or saved as other editors do."""
+"""Every JSON file and reply that we read, damaged at random or saved as other editors do."""
 
 import itertools
 import json
 import os
 import random
+import re
 import shutil
+from functools import partial
 
 import pytest
 import releases
@@ -13,10 +15,16 @@ from factories import DATA, Judge, saying, voice, write
 from fdb_datasets import FdbError
 from fdb_metrics import score_folder
 from fdb_metrics.core.options import Options
+from fdb_metrics.core.questions import read_correct
 from fdb_metrics.report import documents
 from fdb_metrics.report.page import page
 from fdb_metrics.report.sheets import systems_in
 from fdb_metrics.runs.folder_scoring import score_under
+from fdb_metrics.tasks import rating
+from fdb_metrics.tasks.dialogue import replies
+from fdb_metrics.tasks.mpe import judging as mpe_judging
+from fdb_metrics.tasks.overlap import behaviour
+from fdb_metrics.tasks.tool_use import judging as tool_judging
 
 ROUNDS = int(os.environ.get("FDB_FUZZ_ROUNDS", 40))
 JUNK = [
@@ -185,3 +193,56 @@ def test_a_file_saved_on_windows_gives_the_same_result(layout, encoding, tmp_pat
     for file in root.rglob("*.json"):
         file.write_text(json.dumps(json.loads(file.read_text()), indent=4, sort_keys=True), encoding, newline="\r\n")
     assert score_folder(root).to_json() == clean and any(sample["status"] == "scored" for sample in clean["samples"])
+
+
+READERS = [
+    (rating.read_loosely, "Analysis: fine.\nI would rate the AI's response as 4."),
+    (rating.read_as_the_scripts, '{"analysis": "Fine.", "rating": 4}'),
+    (behaviour.read_label, '```json\n{"behaviour": ["C_RESUME"]}\n```'),
+    (read_correct, '{"correct": true, "why": "It is."}'),
+    (mpe_judging.read_silence_label, '{"label": "BACKCHANNEL"}'),
+    (
+        partial(tool_judging._read_key_information, 4, 6),
+        '{"filler_sentence": "One moment.", "key_info_start_time": 4.3}',
+    ),
+    *(
+        (read, reply)
+        for read in (replies.read_loosely, replies.read_as_the_scripts)
+        for reply in (
+            json.dumps(SCORES),
+            '{"Turn-taking event and score": [[0:04, 0:05]: 4, 3, {7, 8}: 2, 2], "Task-specific score": 2}',
+            json.dumps(SCORES).replace("[[4, 5], 4, 3]", '{"start": 4, "end": 5, "tt": 4, "if": 3}'),
+        )
+    ),
+]
+SPLINTERS = [
+    *'[]{}:,"-.\\\n',
+    "```",
+    "NaN",
+    "-Infinity",
+    "1e999",
+    "9" * 5000,
+    "\u0664",
+    "\u00b2",
+    "\ud800",
+    "[" * 3000,
+    "null",
+]
+
+
+@pytest.mark.parametrize(("read", "reply"), READERS)
+def test_a_damaged_reply_gives_a_verdict_or_says_why_not(read, reply):
+    chance, outcomes = random.Random(0), set()
+    for _ in range(20 * ROUNDS):
+        parts = re.findall(r'"[^"]*"|[\d.]+|.', reply, re.DOTALL)
+        for _ in range(chance.randint(0, 3)):
+            at = chance.randrange(len(parts))
+            parts[at] = chance.choice([*SPLINTERS, *map(json.dumps, JUNK), *parts, ""]) + parts[at] * chance.randint(
+                0, 1
+            )
+        try:
+            json.dumps(read("".join(parts)), allow_nan=False)
+            outcomes.add("verdict")
+        except FdbError:
+            outcomes.add("refusal")
+    assert outcomes == {"verdict", "refusal"}

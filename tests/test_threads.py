@@ -41,5 +41,5 @@ def test_clips_that_wait_for_the_device_gather_by_length():
 def test_a_batch_that_fails_leaves_nothing_behind_for_the_next():
     batches = Batches(lambda items, length, rows: [1 / item for item in items], MemoryError)
     with pytest.raises(ZeroDivisionError):
-        batches.result(0, 1, 4)
-    assert batches.result(2, 1, 4) == 0.5
+        run_all([partial(batches.result, 0, 1, 4)], 1, "", "")
+    assert run_all([partial(batches.result, 2, 1, 4)], 1, "", "") == [0.5]

@@ -22,7 +22,7 @@ class Batches(Generic[T]):
         self._queue_lock, self._device_lock = threading.Lock(), threading.Lock()
 
     def result(self, item: Any, length: int, rows: int) -> T:
-        """Only items of one length share a batch."""
+        """For a job of `run_all`. Only items of one length share a batch."""
         own = Future[T]()
         with self._queue_lock:
             self._waiting[length].append((item, own))

@@ -51,10 +51,10 @@ class Recording:
             skipped = int(self._reading.lead_in * rate)
             if len(samples) <= skipped:
                 raise BadInput("the audio ends inside the lead-in" if len(samples) else "the audio has no samples")
-            if not np.abs(samples).max() <= MAX_PEAK:
+            if not audio.peak(samples) <= MAX_PEAK:
                 raise BadInput("the samples are not finite numbers between -1 and 1")
             mono = samples.mean(axis=1) if self._reading.mixed else _models_channel(samples, self._reading.channel)
-            return mono[skipped:], rate
+            return np.ascontiguousarray(mono[skipped:]), rate  # a view would keep every channel in memory
 
     @property
     def duration(self) -> float:
@@ -65,7 +65,7 @@ class Recording:
         """Cut at the file's own rate, as the official script does, then resampled."""
         samples, rate = self._mono
         cut = samples[int(start * rate) : None if end is None else int(end * rate)]
-        return audio.resample(np.ascontiguousarray(cut), rate, RATE)
+        return audio.resample(cut, rate, RATE)
 
 
 def _check_limits(frames: int, rate: int, channels: int, max_seconds: int) -> None:
@@ -83,7 +83,7 @@ def _models_channel(samples: Samples, channel: int | None) -> Samples:
         if channel >= count:
             raise AmbiguousChannels(f"--channel is {channel}, but the audio has only channels 0 to {count - 1}")
         return samples[:, channel]
-    first, *others = [column for column in samples.T if np.abs(column).max() > SILENT_PEAK] or [samples[:, 0]]
+    first, *others = [column for column in samples.T if audio.peak(column) > SILENT_PEAK] or [samples[:, 0]]
     # Lossy codecs leave copies of one channel slightly different.
     if any(np.linalg.norm(other - first) > 0.02 * np.linalg.norm(first) for other in others):
         raise AmbiguousChannels(

@@ -52,9 +52,14 @@ def run_all(jobs: Sequence[Callable[[], T]], workers: int, activity: str, unit: 
     cores, turns, ended = threading.Semaphore(workers), iter(enumerate(jobs)), threading.Event()
     results: list[Any] = [None] * len(jobs)
     finished: SimpleQueue[BaseException | None] = SimpleQueue()
+    unstarted = iter(range(min(len(jobs), workers + spare)))
+
+    def recruit() -> None:
+        if next(unstarted, None) is not None:
+            threading.Thread(target=work).start()
 
     def work() -> None:
-        _own.cores = cores
+        _own.cores, _own.recruit = cores, recruit
         with cores:
             try:
                 while not ended.is_set() and (turn := next(turns, None)):
@@ -64,8 +69,8 @@ def run_all(jobs: Sequence[Callable[[], T]], workers: int, activity: str, unit: 
                 finished.put(error)
 
     try:
-        for _ in range(min(len(jobs), workers + spare)):
-            threading.Thread(target=work).start()
+        for _ in range(workers):
+            recruit()
         with progress(len(jobs), activity, unit) as bar:
             for _ in jobs:
                 if error := finished.get():
@@ -84,12 +89,12 @@ def is_one_of_many() -> bool:
 @contextmanager
 def giving_up_the_core() -> Iterator[None]:
     """Within a job of `run_all`, let the next job start while this one waits."""
-    cores = _own.cores if is_one_of_many() else threading.Semaphore()
-    cores.release()
+    _own.recruit()
+    _own.cores.release()
     try:
         yield
     finally:
-        cores.acquire()
+        _own.cores.acquire()
 
 
 @contextmanager

@@ -38,6 +38,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (FdbError, OSError) as error:
         say(f"error: {error}")
         return 2
+    except MemoryError:
+        say("error: out of memory. Whatever had finished is kept, so the same command goes on from there.")
+        return 2
     except KeyboardInterrupt:
         say("interrupted")
         os._exit(130)  # a normal exit would wait for the worker threads, which may be downloading weights

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fdb_datasets.audio import Samples
+from fdb_datasets.audio import Samples, peak
 from fdb_datasets.errors import BadInput
 from fdb_metrics.agents import Agent
 from fdb_metrics.agents.session import Session
@@ -87,6 +87,6 @@ class Line:
 
 def _joined(chunks: list[Samples]) -> Samples:
     samples = np.concatenate(chunks) if chunks else np.zeros(0, np.float32)
-    if len(samples) and not max(samples.max(), -samples.min()) <= MAX_PEAK:
+    if len(samples) and not peak(samples) <= MAX_PEAK:
         raise BadInput("the agent's samples are not finite numbers between -1 and 1")
     return samples
