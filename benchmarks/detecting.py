@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.timing import alternating, environment, python, show
 
 # The scale of the release, Silero's threshold, and the files that the official script listens to.
-CASES = {"v1.5": (1, 0.5, ("input", "output")), "indic_fdb": (0.08, 0.7, ("output",))}
+CASES = {"v1.5": (1, 0.5, ("input", "output")), "indic_fdb": (0.1, 0.7, ("output",))}
 
 
 def build(name: str, root: Path) -> None:

@@ -31,7 +31,7 @@ def measure(scratch: Path, arguments) -> bool:
         held = {path.relative_to(scratch).as_posix().removeprefix("fdb/"): path.read_bytes() for path in files}
         hub.repositories["datasets/lab/fdb"] = held
         web, ours = f"{hub.url}/datasets/lab/fdb/resolve/main", {"path": "fdb", "name": "v1.0"}
-        shards = [name for name in held if name.endswith(".parquet")]
+        shards = sorted(name for name in held if name.endswith(".parquet"))
         cases = {
             "a zip on the Hub": ours | {"data_dir": f"hf://datasets/lab/fdb/{archive.name}"},
             "a zip over HTTP": ours | {"data_dir": f"{web}/{archive.name}"},
@@ -51,9 +51,7 @@ def measure(scratch: Path, arguments) -> bool:
                 )
                 sent.append(hub.sent)
             met = "met" if sent[0] <= 5e6 and sent[1] <= 1.2 * size else "MISSED"
-            print(
-                f"  {label:<24}{size / 1e6:5.0f} MB: first row {sent[0] / 1e6:5.2f} MB, all {sent[1] / size:.2f}x  ({met})",
-                flush=True,
-            )
+            figures = f"{size / 1e6:5.0f} MB: first row {sent[0] / 1e6:5.2f} MB, all {sent[1] / size:.2f}x"
+            print(f"  {label:<24}{figures}  ({met})", flush=True)
         hub.shutdown()
     return True

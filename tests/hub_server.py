@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import re
+import socket
 import threading
 from collections import defaultdict
 from contextlib import suppress
@@ -11,6 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from loopback import TOKEN, oid
+
+PIECE = 65536
 
 
 class Hub(ThreadingHTTPServer):
@@ -39,10 +42,11 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.server.drops and len(content) > 50_000:
             self.server.drops, content = self.server.drops - 1, content[: len(content) // 2]
-        if self.command != "HEAD":
-            self.server.sent += len(content)
-            with suppress(ConnectionError):
-                self.wfile.write(content)
+        self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, PIECE)
+        with suppress(ConnectionError):  # a client may hang up once it has the headers
+            for start in range(0, len(content) if self.command != "HEAD" else 0, PIECE):
+                self.server.sent += len(piece := content[start : start + PIECE])
+                self.wfile.write(piece)
 
     def do_GET(self):
         hub, path = self.server, unquote(urlsplit(self.path).path)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import releases
 from datasets import load_dataset
-from factories import write, zipped
+from factories import python, write, zipped
 
 from fdb_metrics import FdbError
 
@@ -125,3 +125,19 @@ def test_a_run_plays_from_a_url(url, fdb, tmp_path):
         "run", "v1.0", "--split", SPLIT, "--data", url, "--model", "silent", "--limit", 2, "-o", tmp_path, "--json"
     )
     assert (ran.status, len(ran.samples), ran.value(SPLIT, "takeover_rate")) == (0, 2, 0)
+
+
+def test_an_export_on_the_hub_gives_its_first_row_after_one_row_group(hub, archive, fdb, tmp_path):
+    assert fdb("export", "v1.0", "--data", archive, "-o", tmp_path).status == 0
+    files = (path for path in (tmp_path / "fdb").rglob("*.*") if path.is_file())
+    hub.repositories["datasets/lab/fdb"] = {
+        path.relative_to(tmp_path / "fdb").as_posix(): path.read_bytes() for path in files
+    }
+    code = f"""
+import os, datasets
+datasets.config.USE_PARQUET_EXPORT = False
+next(iter(datasets.load_dataset("lab/fdb", "v1.0", split="{SPLIT}", streaming=True).decode(False)))
+os._exit(0)
+"""
+    python(code, env=hub.fresh)
+    assert 300_000 < hub.sent < 3_000_000 < archive.stat().st_size / 2

@@ -22,7 +22,7 @@ from fdb_datasets.licences import terms_of
 
 logger = logging.getLogger(__name__)
 
-ROW_GROUP_BYTES = 2 << 20  # a stream fetches a whole row group before its first row
+ROW_GROUP_BYTES = 2 << 20
 SHARD_BYTES = 256 << 20
 MARK = "fdb-export 1"  # the format and its version, in each config's description
 CARD = "README.md"
@@ -82,7 +82,8 @@ def is_export(folder: Path) -> bool:
 
 
 def _shards(folder: Path, config: str, split: str, source: Any, schema: pa.Schema) -> list[tuple[str, int]]:
-    """Each file's path and number of rows."""
+    """Each file's path and number of rows. The first is one row group, since a stream fetches up to 32 MB of a file
+    before it gives a row."""
     rows = tqdm(source.rows(0, 1), f"{config}/{split}", source.size, False, unit="row", delay=2)
     groups = _row_groups(as_table(_with_audio_inside(row), schema) for row in rows)
     shards: list[tuple[str, int]] = []
@@ -93,7 +94,7 @@ def _shards(folder: Path, config: str, split: str, source: Any, schema: pa.Schem
                 for group in chain([first], groups):
                     writer.write_table(group)
                     count, size = count + len(group), size + group.nbytes
-                    if size >= SHARD_BYTES:
+                    if size >= SHARD_BYTES or not shards:
                         break
             name = f"data/{config}/{split}-{len(shards):05}-{sha256_of(path)[:12]}.parquet"
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -105,12 +106,14 @@ def _shards(folder: Path, config: str, split: str, source: Any, schema: pa.Schem
 
 
 def _row_groups(rows: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    group, size = [], 0
+    group: list[pa.Table] = []
+    size = 0
     for row in rows:
-        group.append(row)
-        if (size := size + row.nbytes) >= ROW_GROUP_BYTES:
+        if group and size + row.nbytes > ROW_GROUP_BYTES:
             yield pa.concat_tables(group)
             group, size = [], 0
+        group.append(row)
+        size += row.nbytes
     if group:
         yield pa.concat_tables(group)
 
