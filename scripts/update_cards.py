@@ -5,6 +5,7 @@ python scripts/update_cards.py
 
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -72,19 +73,19 @@ def dataset_parts(name: str) -> tuple[dict, str]:
 
 def metric_parts(name: str) -> tuple[dict, str]:
     scope = evaluate.load(name).scope
-    rows = {
-        (f"`{measure.key}`", measure.better or "neither", "yes" if measure.judged or measure.pending else "no"): []
-        for task in scope.tasks
-        for measure in TASKS[task].measures
-        if scope.reports(measure.key) and not measure.is_diagnostic
-    }
+    tasks_by_row = defaultdict(list)
+    for task in scope.tasks:
+        for measure in TASKS[task].measures:
+            if scope.reports(measure.key) and not measure.is_diagnostic:
+                row = (f"`{measure.key}`", measure.better or "neither", "yes" if measure.needs_judge else "no")
+                tasks_by_row[row].append(f"`{task}`")
+    rows = [[*row, ", ".join(tasks)] for row, tasks in tasks_by_row.items()]
     metadata = {"title": name, "sdk": "gradio", "sdk_version": "6.34.0", "python_version": "3.11", "app_file": "app.py"}
     metadata |= {"license": "apache-2.0", "tags": ["evaluate", "metric", "fdb-eval"]}
     tasks = " or ".join(f"`{task}`" for task in scope.tasks)
     text = f"## At a glance\n\nIt scores rows whose task is {tasks}. The code is under Apache-2.0.\n\n"
-    return metadata, text + (table(["Key", "Better", "Needs a judge"], list(map(list, rows))) + "\n") * bool(
-        rows
-    ) + cited([scope.citation])
+    text += table(["Key", "Better", "Needs a judge", "Tasks"], rows) + "\n" if rows else ""
+    return metadata, text + cited([scope.citation])
 
 
 def cards() -> Iterator[tuple[Path, str]]:

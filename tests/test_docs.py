@@ -1,6 +1,7 @@
 """The manual's examples run, and its tables keep up with the code."""
 
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import fields
@@ -12,6 +13,7 @@ from datasets import load_dataset_builder
 
 from fdb_datasets import catalog
 from fdb_metrics import modules
+from fdb_metrics.cli.arguments import build_parser
 from fdb_metrics.core.options import Options
 from fdb_metrics.runs import settings
 
@@ -31,9 +33,20 @@ def test_example(page, code):
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http|#)(.*?)\)", text)]
+    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http)(.*?)\)", text)]
     assert links
-    assert [(page, link) for page, link in links if not (ROOT / page).parent.joinpath(link).exists()] == []
+    for page, link in links:
+        path, _, heading = link.partition("#")
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists(), (page, link)
+        assert not heading or f"# {heading}\n".replace("-", " ") in target.read_text("utf-8").lower(), (page, link)
+
+
+def test_each_command_in_the_manual_is_one_that_fdb_takes():
+    commands = [line for text in PAGES.values() for line in re.findall(r"^ *fdb (.*)", text, re.MULTILINE)]
+    assert len(commands) > 10
+    for command in commands:
+        build_parser().parse_args(shlex.split(command, comments=True))
 
 
 def undocumented(names, page):

@@ -7,6 +7,8 @@ import pytest
 import torch
 import transformers
 from factories import PAUSE, clip, compute_one, voice
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from fdb_datasets.errors import BadInput, Unavailable
 from fdb_metrics.backends.asr.parakeet import FILES, Parakeet, linear, words_from_pieces
@@ -63,6 +65,23 @@ def test_the_encoder_computes_what_the_stock_one_does(tiny, onednn, precision, t
     assert max((found - expected).norm() for found in (alone, padded)) < tolerance * expected.norm()
 
 
+class OnOneDevice(TorchDispatchMode):
+    """As strict as CUDA about mixing devices, which the meta device is not."""
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor) and leaf.dim()]
+        assert len({tensor.device for tensor in tensors}) <= 1, operator
+        return operator(*args, **kwargs or {})
+
+
+def test_on_another_device_no_tensor_is_left_on_the_cpu(tiny, monkeypatch):
+    parakeet = Parakeet(find_checkpoint(str(tiny[1])), "meta", "float32")
+    monkeypatch.setattr(torch.Tensor, "tolist", lambda choices: [[[5, 4]] * choices.shape[1]] * len(choices))
+    with OnOneDevice():
+        found = parakeet._tokens([torch.randn(64, 128), torch.randn(32, 128)], 700, 3)
+    assert parakeet.gains_from_batches and found == [[(5, 0, 4), (5, 4, 4)], [(5, 0, 4)]]
+
+
 def test_pieces_join_into_words():
     pieces = [("It", 0, 1), ("'s", 1, 2), (" ", 3, 4), ("4", 4, 5), (".", 5, 6), (" Go", 6, 7), (" ", 8, 9)]
     assert [word[:3] for word in words_from_pieces(pieces)] == [("It's", 0, 2), ("4.", 3, 5), ("Go", 6, 7)]
@@ -84,7 +103,7 @@ def test_neither_batches_nor_their_order_change_a_word(tiny, monkeypatch):
     alone = list(map(parakeet, CLIPS))
     assert all(alone) and in_batches(parakeet, CLIPS) == alone == in_batches(parakeet, CLIPS[::-1])[::-1]
     monkeypatch.setattr("fdb_metrics.backends.asr.parakeet.MAX_ROWS", 3)
-    assert in_batches(parakeet, CLIPS) == alone
+    assert in_batches(ours(tiny[1]), CLIPS) == alone
 
 
 def test_a_batch_that_runs_out_of_memory_is_split_and_a_clip_that_cannot_fit_fails_alone(tiny):

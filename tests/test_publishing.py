@@ -12,7 +12,7 @@ from factories import python, said, turn_sample, voice, write
 from fdb_datasets.upload import parquet
 from huggingface_hub import DatasetCard, ModelCard, SpaceCard, parse_eval_result_entries
 
-from fdb_metrics import modules
+from fdb_metrics import __version__, modules
 
 WITHOUT_OUR_PACKAGE = """
 import hashlib, sys, datasets
@@ -125,7 +125,9 @@ class TestUpload:
             "24",
         ]
         with zipfile.ZipFile(next(space.rglob("*.whl"))) as wheel:
-            assert b'Requires-Dist: gradio<7,>=6.34; extra == "app"' in wheel.read("fdb_eval-0.1.0.dist-info/METADATA")
+            assert b'Requires-Dist: gradio<7,>=6.34; extra == "app"' in wheel.read(
+                f"fdb_eval-{__version__}.dist-info/METADATA"
+            )
 
     def test_another_projects_repository_is_left_alone(self, hub, fdb):
         hub.repositories["datasets/lab/fdb"] = {"README.md": b"Fish database", "data/fish.parquet": b"cod"}

@@ -17,7 +17,7 @@ from fdb_metrics.agents import Agent
 HOW_TO_WRAP = (
     "To wrap a model yourself, write a class with a sampling rate `sr` and a method `feed(chunk)` that returns as much "
     "audio as it is given, or pass a reply function to fdb_metrics.TurnTaker. Then name it as module:factory "
-    "(see docs/running.md)."
+    "(see docs/models.md)."
 )
 
 

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger(__name__)
 
-VERSION = 2  # raise it whenever the same audio and settings would give another result
+VERSION = 1  # raising it also discards the verdicts that were paid for, so change one backend's key instead
 
 
 class Cache:

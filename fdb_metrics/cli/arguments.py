@@ -74,12 +74,12 @@ def build_parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help="write benchmarks as Parquet, or a run in its official layout")
     export.add_argument("what", metavar="BENCHMARK|RUN", nargs="+")
     export.add_argument("-o", "--output", metavar="DIR", required=True)
-    export.add_argument("--data", metavar="PATH", help="a local copy of the release")
+    export.add_argument("--data", metavar="PATH", help="your own copy of the release, or its URL")
     export.add_argument("--asr", metavar="MODEL", action="append", help="for the transcripts of a v3 run")
 
     upload = commands.add_parser("upload", help="show a plan, then publish datasets, metrics and the demo to the Hub")
     upload.add_argument("benchmarks", metavar="BENCHMARK", nargs="*", help="default: demo, v1.0, v1.5, v2 and v3")
-    upload.add_argument("--data", metavar="PATH", help="a local copy of the releases")
+    upload.add_argument("--data", metavar="PATH", help="your own copy of the releases, or its URL")
 
     card = commands.add_parser("card", help="write a run's scores to a model's card and .eval_results")
     card.add_argument("folder", metavar="DIR")
@@ -112,7 +112,7 @@ def _add_running_options(parser: argparse.ArgumentParser) -> None:
     add("benchmark", metavar="BENCHMARK", help="v1.0, v1.5, v2, v3, indic_fdb, duplex_mpe or demo")
     add("--model", required=True, help="a transformers model, module:factory, a ws:// URL, or realtime:MODEL")
     add("-o", "--output", metavar="DIR", required=True, help="the run folder")
-    add("--data", metavar="PATH", help="a local copy of the release")
+    add("--data", metavar="PATH", help="your own copy of the release, or its URL")
     add("--subset", "--split", action="append", default=[], help="a split, language or condition (may be repeated)")
     add("--limit", type=int, metavar="N", help="play a seeded sample of this many, across the subsets")
     add = parser.add_argument_group("playing").add_argument

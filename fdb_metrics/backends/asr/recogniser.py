@@ -20,6 +20,7 @@ from fdb_metrics.core.options import Options
 from fdb_metrics.core.words import Word, Words, timed
 
 DEFAULT_ASR = "nvidia/parakeet-tdt-0.6b-v3"
+_REVISIONS = {"parakeet_tdt": (2,)}  # for the cache: raise one whenever the same audio could give other words
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def recogniser_for(options: Options) -> Recogniser:
     if isinstance(asr, str | os.PathLike):
         checkpoint = find_checkpoint(os.fspath(asr))
         settings = (checkpoint, options.device, options.precision, options.trust_remote_code)
-        key = (checkpoint.label, options.device, options.precision)
+        key = (checkpoint.label, options.device, options.precision, *_REVISIONS.get(checkpoint.kind, ()))
         return Recogniser(partial(_transcribe_named, settings), key, checkpoint.kind == "whisper")
     transformers = sys.modules.get("transformers")
     if transformers and hasattr(asr, "save_pretrained"):
