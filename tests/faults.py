@@ -18,7 +18,6 @@ import traceback
 from pathlib import Path
 
 import datasets  # noqa: F401
-import onnx  # noqa: F401
 import openai  # noqa: F401
 import scipy.stats  # noqa: F401
 import silero_vad  # noqa: F401

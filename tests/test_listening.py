@@ -33,18 +33,27 @@ def flags(result):
     return result["samples"][0]["flags"]
 
 
-@pytest.mark.parametrize("model", [silero.BUNDLED, silero.installed_model()], ids=["bundled", "installed"])
 @pytest.mark.parametrize("hiss", [0, 0.01])
-def test_the_rebuilt_network_gives_the_probabilities_of_sileros_own(model, hiss):
+def test_the_rebuilt_network_gives_the_probabilities_of_sileros_own(hiss):
     import onnxruntime
 
+    model = silero.installed_weights().with_name("silero_vad_16k_sequence.onnx")
     samples = voice((1, 3.5), (4, 4.6), (17, 19), duration=19.2)
     samples += np.random.default_rng(0).normal(0, hiss, len(samples)).astype(np.float32)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (64, 0)), 576)[::512]
     state = np.zeros((1, 1, 128), np.float32)
     (theirs,) = onnxruntime.InferenceSession(model).run(["speech_probs"], {"input": frames, "h": state, "c": state})
-    assert silero.StreamingDetector(model).probabilities(samples) == pytest.approx(theirs, abs=1e-4)
+    assert silero.StreamingDetector(silero.installed_weights()).probabilities(samples) == pytest.approx(
+        theirs, abs=1e-4
+    )
     assert theirs.min() < 0.1 and theirs.max() > 0.9
+
+
+def test_the_bundled_weights_give_what_silero_6_2_1_gives():
+    found = np.array(silero.StreamingDetector().probabilities(voice((1, 3.5), (4, 4.6), (17, 19), duration=19.2)))
+    assert found[[0, 33, 112, 146, 535, 595]] == pytest.approx(
+        [0.0017, 0.9975, 0.0215, 0.0086, 0.9972, 0.0211], abs=1e-4
+    )
 
 
 def test_the_detector_matches_sileros_frame_by_frame_model():

@@ -12,7 +12,7 @@ from fdb_datasets import __version__
 
 NAME = f"fdb_eval-{__version__}-py3-none-any.whl"
 _PACKAGES = ("fdb_datasets", "fdb_datasets.cards", "fdb_datasets.upload", "fdb_metrics")
-_SUFFIXES = (".py", ".typed", ".md", ".json", ".flac", ".txt", ".onnx", ".toml", ".html", ".css", ".js")
+_SUFFIXES = (".py", ".typed", ".md", ".json", ".flac", ".txt", ".onnx", ".safetensors", ".toml", ".html", ".css", ".js")
 
 
 def build_wheel() -> bytes:

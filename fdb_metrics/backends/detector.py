@@ -10,7 +10,7 @@ import numpy as np
 
 from fdb_datasets.audio import Samples
 from fdb_metrics.backends.recording import RATE
-from fdb_metrics.backends.silero import FRAME, StreamingDetector, installed_model
+from fdb_metrics.backends.silero import FRAME, StreamingDetector, installed_weights
 from fdb_metrics.backends.threads import loaded_once, one_torch_thread
 from fdb_metrics.core.spans import Span
 
@@ -31,8 +31,8 @@ def detector_name() -> str:
 
 def detect_speech(samples: Samples, **settings: float) -> tuple[Span, ...]:
     """On 16 kHz audio. `settings` are those of Silero's `get_speech_timestamps`."""
-    silero, model = _load()
-    probabilities = StreamingDetector(model).probabilities(_in_frames(samples)) if len(samples) else []
+    silero, weights = _load()
+    probabilities = StreamingDetector(weights).probabilities(_in_frames(samples)) if len(samples) else []
     found = silero.get_speech_timestamps_from_probs(probabilities, audio_length_samples=len(samples), **settings)
     return tuple(Span(span["start"] / RATE, span["end"] / RATE) for span in found)
 
@@ -50,4 +50,4 @@ def _in_frames(samples: Samples) -> Samples:
 def _load() -> tuple[Any, Path]:
     with one_torch_thread():  # importing Silero sets torch to one thread for good; leaving this block undoes that
         import silero_vad
-    return silero_vad, installed_model()
+    return silero_vad, installed_weights()

@@ -1,5 +1,7 @@
 """Running a command, and turning whatever ends it into a message and an exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -23,6 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(build_parser().parse_args(argv))
     from fdb_metrics.cli.messages import WarningHandler, say
 
+    atexit.register(gc.freeze)  # with torch loaded, collecting garbage on the way out takes most of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the table has arrows, which a legacy code page lacks
     handler = WarningHandler()

@@ -6,23 +6,23 @@ from pathlib import Path
 import numpy as np
 
 from fdb_datasets.audio import Samples
-from fdb_metrics.backends.silero.network import CONTEXT, FRAME, inputs_for, network_in
+from fdb_metrics.backends.silero.network import CONTEXT, FRAME, inputs_for, network_with
 
-__all__ = ["BUNDLED", "FRAME", "FRAME_SECONDS", "StreamingDetector", "installed_model"]
+__all__ = ["BUNDLED", "FRAME", "FRAME_SECONDS", "StreamingDetector", "installed_weights"]
 
 FRAME_SECONDS = 0.032
 FRAMES_AT_ONCE = 256
-# Duplex-MPE prescribes these weights, and later ones find other speech. It is the sequence model of silero-vad 6.2.3.
-BUNDLED = Path(__file__).with_name("silero_vad_6.2.1.onnx")
+# Duplex-MPE prescribes these weights, and later ones find other speech.
+BUNDLED = Path(__file__).with_name("silero_vad_6.2.1.safetensors")
 
 
-def installed_model() -> Path:
-    return Path(str(distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k_sequence.onnx")))
+def installed_weights() -> Path:
+    return Path(str(distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k.safetensors")))
 
 
 class StreamingDetector:
-    def __init__(self, model: Path = BUNDLED) -> None:
-        self._network = network_in(model)
+    def __init__(self, weights: Path = BUNDLED) -> None:
+        self._network = network_with(weights)
         self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
         self._context = np.zeros(CONTEXT, np.float32)
 

@@ -1,4 +1,4 @@
-"""Silero's network, rebuilt from the weights in its sequence model. This file reaches into that model's graph.
+"""Silero's network, as a graph of our own that takes any of its weights. `scripts/prepare_silero.py` has its text.
 
 Its convolutions span at most four steps, and run several times as fast as plain matrix products. A second input,
 `order`, says which of the given frames comes at each step, so that equal frames pass them once.
@@ -15,42 +15,36 @@ from fdb_metrics.backends.threads import loaded_once
 
 FRAME, CONTEXT = 512, 64  # samples at 16 kHz
 _WINDOW, _HOP, _STRIDES = 256, 128, (1, 2, 2, 1)
-_GRAPH = """
-<ir_version: 8, opset_import: ["" : 17]>
-silero (float[D, 4, 256] windows, int64[N] order, float[1, 1, 128] h, float[1, 1, 128] c)
-    => (float[N, 1, 1, 1] speech, float[1, 1, 128] hn, float[1, 1, 128] cn) <int64[1] one = {1}> {
-    real = MatMul(windows, cosines)  real2 = Mul(real, real)
-    imaginary = MatMul(windows, sines)  imaginary2 = Mul(imaginary, imaginary)
-    power = Add(real2, imaginary2)  magnitude = Sqrt(power)  x0 = Flatten(magnitude)
-    y0 = Gemm(x0, w0, b0)  x1 = Relu(y0)
-    y1 = Gemm(x1, w1, b1)  x2 = Relu(y1)
-    y2 = Gemm(x2, w2, b2)  x3 = Relu(y2)
-    y3 = Gemm(x3, w3, b3)  x4 = Relu(y3)
-    ordered = Gather(x4, order)  steps = Unsqueeze(ordered, one)
-    outputs, hn, cn = LSTM<hidden_size = 128>(steps, from_input, from_state, gate_bias, "", h, c)
-    active = Relu(outputs)  weighed = MatMul(active, w_out)  logits = Add(weighed, b_out)  speech = Sigmoid(logits)
-}
-"""
+GRAPH = Path(__file__).with_name("graph.onnx")
+GATE_ORDER = [0, 3, 1, 2]  # of ONNX's LSTM, among torch's
 
 
 @loaded_once
-def network_in(model: Path) -> Any:
-    import onnx
+def network_with(weights: Path) -> Any:
     import onnxruntime
+    from safetensors.numpy import load_file
 
-    stock, ours = onnx.load(model).graph, onnx.parser.parse_model(_GRAPH)
-    given = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in stock.initializer}
-    lstm = next(node for node in stock.node if node.op_type == "LSTM")
-    weights = dict(zip(("from_input", "from_state", "gate_bias"), map(given.__getitem__, lstm.input[1:4]), strict=True))
-    weights["cosines"], weights["sines"] = np.hsplit(given["stft.forward_basis_buffer"][:, 0].T, 2)
-    weights["w_out"], weights["b_out"], steps = given["output.weight"][0], given["output.bias"], FRAME // _HOP
-    for layer, stride in enumerate(_STRIDES):
-        weights[f"w{layer}"] = _unrolled(given[f"encoder.{layer}.weight"], steps, stride)
-        weights[f"b{layer}"] = np.tile(given[f"encoder.{layer}.bias"], steps := steps // stride)
-    ours.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in weights.items())
-    options = onnxruntime.SessionOptions()
+    options, arrays = onnxruntime.SessionOptions(), laid_out(load_file(weights))
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    return onnxruntime.InferenceSession(ours.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in arrays.values()]
+    options.add_external_initializers(list(arrays), values)
+    network = onnxruntime.InferenceSession(GRAPH.read_bytes(), options, providers=["CPUExecutionProvider"])
+    network.weights = values  # which it may go on reading
+    return network
+
+
+def laid_out(given: dict[str, Any]) -> dict[str, Any]:
+    def gates(name: str) -> Any:
+        return np.concatenate(np.array(np.split(given[f"lstm_cell.{name}"], 4))[GATE_ORDER])[None]
+
+    weights = {"from_input": gates("weight_ih"), "from_state": gates("weight_hh")}
+    weights["gate_bias"] = np.hstack([gates("bias_ih"), gates("bias_hh")])
+    weights["cosines"], weights["sines"] = np.hsplit(given["stft_conv.weight"][:, 0].T, 2)
+    weights["w_out"], weights["b_out"], steps = given["final_conv.weight"][0], given["final_conv.bias"], FRAME // _HOP
+    for layer, stride in enumerate(_STRIDES):
+        weights[f"w{layer}"] = _unrolled(given[f"conv{layer + 1}.weight"], steps, stride)
+        weights[f"b{layer}"] = np.tile(given[f"conv{layer + 1}.bias"], steps := steps // stride)
+    return {name: np.ascontiguousarray(array) for name, array in weights.items()}
 
 
 def _unrolled(kernel: Any, steps: int, stride: int) -> Any:

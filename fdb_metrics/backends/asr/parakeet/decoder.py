@@ -9,7 +9,7 @@ import torch
 from fdb_metrics.backends.asr.parakeet.linear import Linear
 from fdb_metrics.backends.asr.parakeet.weights import Config, Weights
 
-LOOKAHEAD = 9  # frames. A step costs what reading the weights costs, so it may as well cross several blanks
+LOOKAHEAD = 5  # frames. A step costs what reading the weights costs, so it may as well cross two blanks
 
 
 class Token(NamedTuple):
@@ -28,11 +28,14 @@ class _Path:
 
 class Decoder:
     def __init__(self, weights: Weights, config: Config) -> None:
-        self._config, self._embedding = config, weights["decoder.embedding.weight"]
-        lstm, self._gates = weights / "decoder.lstm", []
-        for n in range(config.num_decoder_layers):  # nn.LSTM would lay its weights out again on every step
-            weight = torch.cat([lstm[f"weight_ih_l{n}"], lstm[f"weight_hh_l{n}"]], dim=1)
-            self._gates.append(Linear(weight, lstm[f"bias_ih_l{n}"] + lstm[f"bias_hh_l{n}"], torch.float32, 1))
+        self._config, lstm = config, weights / "decoder.lstm"
+
+        def gates(layer: int, *sources: str) -> Linear:  # nn.LSTM would lay its weights out again on every step
+            weight = torch.cat([lstm[f"weight_{source}_l{layer}"] for source in sources], dim=1)
+            return Linear(weight, sum(lstm[f"bias_{source}_l{layer}"] for source in sources), torch.float32, 1)
+
+        self._from_token = gates(0, "ih")(weights["decoder.embedding.weight"])
+        self._gates = [gates(0, "hh"), *(gates(layer, "ih", "hh") for layer in range(1, config.num_decoder_layers))]
         self._project = (weights / "decoder.decoder_projector").linear(typical_rows=1)
         self._head = (weights / "joint.head").linear(typical_rows=LOOKAHEAD)
 
@@ -70,9 +73,12 @@ class Decoder:
 
     def _predict(self, tokens: Any, state: Any) -> Any:
         """A state stacks the prediction, and then each LSTM layer's output and cell."""
-        inputs, layers = self._embedding[tokens], []
+        inputs, layers = None, []
         for gates, output, cell in zip(self._gates, state[1::2], state[2::2], strict=True):
-            admit, keep, candidate, emit = gates(torch.cat([inputs, output], dim=1)).chunk(4, dim=1)
+            summed = (
+                gates(output) + self._from_token[tokens] if inputs is None else gates(torch.cat([inputs, output], 1))
+            )
+            admit, keep, candidate, emit = summed.chunk(4, dim=1)
             cell = keep.sigmoid() * cell + admit.sigmoid() * candidate.tanh()
             inputs = emit.sigmoid() * cell.tanh()
             layers += [inputs, cell]
