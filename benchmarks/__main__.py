@@ -1,7 +1,6 @@
 """Every speed ratio, with both sides measured in this run. The exit status is 1 if a verdict differs."""
 
 import argparse
-import os
 import sys
 import tempfile
 from importlib import import_module
@@ -15,7 +14,6 @@ parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
 parser.add_argument("--rounds", type=int, default=3)
 parser.add_argument("--precision", choices=["auto", "float32"], default="auto")
 arguments = parser.parse_args()
-os.environ["TQDM_DISABLE"] = "1"
 
 agreed = []
 for part in arguments.only:

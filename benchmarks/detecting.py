@@ -5,6 +5,7 @@ the speech; ours also applies the rules and works out the intervals.
 """
 
 import json
+import os
 import random
 import sys
 from functools import partial
@@ -46,6 +47,7 @@ def measure(scratch: Path, arguments) -> bool:
     env, agreed = environment(scratch / "home"), []
     for name in CASES:
         build(name, root := scratch / name)
+        os.sync()  # or writing them out would slow the first round
         side = partial(python, "-m", __name__, name, root, env=env)
         score = ("-m", "fdb_metrics", "score", root, "--protocol", "official", "--no-cache", "--json")
         ran = alternating(

@@ -20,7 +20,6 @@ from pathlib import Path
 import datasets  # noqa: F401
 import openai  # noqa: F401
 import scipy.stats  # noqa: F401
-import silero_vad  # noqa: F401
 
 from fdb_datasets import catalog
 from fdb_metrics.cli import running  # noqa: F401

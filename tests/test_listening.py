@@ -3,6 +3,7 @@
 import threading
 from dataclasses import replace
 
+import hypothesis
 import numpy as np
 import pytest
 from factories import (
@@ -19,6 +20,8 @@ from factories import (
     voice,
     write,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fdb_datasets import audio
 from fdb_datasets.downloads import cache_folder
@@ -68,16 +71,42 @@ def test_the_detector_matches_sileros_frame_by_frame_model():
     assert ours == tuple((span["start"] / 16000, span["end"] / 16000) for span in theirs)
 
 
+@given(
+    st.lists(st.tuples(st.sampled_from([0, 0.34, 0.35, 0.5, 0.55, 0.6, 0.7, 1]), st.integers(1, 9)), max_size=40),
+    st.integers(0, 511),
+    st.sampled_from([{}, {"threshold": 0.7}, {"min_speech_duration_ms": 60, "min_silence_duration_ms": 50}]),
+)
+@hypothesis.settings(max_examples=400)
+def test_spans_follow_from_probabilities_as_in_silero(runs, short_by, settings):
+    from silero_vad import get_speech_timestamps_from_probs
+
+    probabilities = [value for value, frames in runs for _ in range(frames)]
+    length = max(0, 512 * len(probabilities) - short_by)
+    theirs = get_speech_timestamps_from_probs(probabilities, audio_length_samples=length, **settings)
+    expected = tuple((span["start"] / 16000, span["end"] / 16000) for span in theirs)
+    assert detector.speech_in(probabilities, length, **settings) == expected
+
+
+def test_detecting_speech_does_not_import_torch():
+    code = """
+import sys, numpy
+from fdb_metrics.backends.detector import detect_speech
+print(detect_speech(numpy.zeros(999, "float32")), "torch" in sys.modules)
+"""
+    assert python(code).split() == ["()", "False"]
+
+
 def test_listening_leaves_the_callers_torch_threads_alone():
     code = """
-import numpy, threading, torch
-from fdb_metrics.backends.detector import detect_speech
+import threading, torch
+from fdb_metrics.backends.threads import one_torch_thread
 torch.set_num_threads(3)
-for work in (lambda: detect_speech(numpy.zeros(999, "float32")), lambda: print(torch.get_num_threads())):
+show = lambda: print(torch.get_num_threads())
+for work in (one_torch_thread()(show), show):
     thread = threading.Thread(target=work); thread.start(); thread.join()
-print(torch.get_num_threads())
+show()
 """
-    assert python(code).split() == ["3", "3"]
+    assert python(code).split() == ["1", "3", "3"]
 
 
 @pytest.mark.parametrize("protocol", ["corrected", "official"])

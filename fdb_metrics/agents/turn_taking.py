@@ -13,10 +13,9 @@ from fdb_datasets.audio import Samples
 from fdb_metrics.agents.frames import FrameAgent, Queue
 from fdb_metrics.agents.session import Endpointing, Session
 from fdb_metrics.backends.recording import RATE
-from fdb_metrics.backends.silero import FRAME, FRAME_SECONDS, StreamingDetector
+from fdb_metrics.backends.silero import FRAME, FRAME_SECONDS, HYSTERESIS, StreamingDetector
 
 SHORTEST_UTTERANCE = 0.2
-HYSTERESIS = 0.15
 
 
 @dataclass

@@ -1,19 +1,19 @@
 """Where a recording has speech, by Silero VAD, and where it has any sound at all."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any
+from itertools import count
 
 import numpy as np
 
 from fdb_datasets.audio import Samples
 from fdb_metrics.backends.recording import RATE
-from fdb_metrics.backends.silero import FRAME, StreamingDetector, installed_weights
-from fdb_metrics.backends.threads import loaded_once, one_torch_thread
+from fdb_metrics.backends.silero import FRAME, HYSTERESIS, StreamingDetector, installed_weights
 from fdb_metrics.core.spans import Span
 
+MARGIN = 480  # samples
 AUDIBLE_RMS = 0.01  # -40 dBFS
 
 
@@ -30,11 +30,31 @@ def detector_name() -> str:
 
 
 def detect_speech(samples: Samples, **settings: float) -> tuple[Span, ...]:
-    """On 16 kHz audio. `settings` are those of Silero's `get_speech_timestamps`."""
-    silero, weights = _load()
-    probabilities = StreamingDetector(weights).probabilities(_in_frames(samples)) if len(samples) else []
-    found = silero.get_speech_timestamps_from_probs(probabilities, audio_length_samples=len(samples), **settings)
-    return tuple(Span(span["start"] / RATE, span["end"] / RATE) for span in found)
+    """On 16 kHz audio. `settings` are those of `speech_in`."""
+    probabilities = StreamingDetector(installed_weights()).probabilities(_in_frames(samples)) if len(samples) else []
+    return speech_in(probabilities, len(samples), **settings)
+
+
+def speech_in(
+    probabilities: Iterable[float],
+    length: int,
+    threshold: float = 0.5,
+    min_speech_duration_ms: float = 250,
+    min_silence_duration_ms: float = 100,
+) -> tuple[Span, ...]:
+    """What Silero's `get_speech_timestamps` gives. Importing that would load torch, which takes as long as 150 clips."""
+    found, start, quiet_since = [], None, None
+    for at, probability in zip(count(0, FRAME), probabilities):
+        if probability >= threshold:
+            start, quiet_since = at if start is None else start, None
+        elif start is not None and probability < threshold - HYSTERESIS:
+            quiet_since = quiet_since or at
+            if at - quiet_since >= RATE * min_silence_duration_ms / 1000:
+                found.append((start, quiet_since))
+                start = quiet_since = None
+    found += [] if start is None else [(start, length)]
+    lasting = ((start, end) for start, end in found if end - start > RATE * min_speech_duration_ms / 1000)
+    return tuple(Span(max(0, start - MARGIN) / RATE, min(length, end + MARGIN) / RATE) for start, end in lasting)
 
 
 def detect_sound(samples: Samples) -> tuple[Span, ...]:
@@ -44,10 +64,3 @@ def detect_sound(samples: Samples) -> tuple[Span, ...]:
 
 def _in_frames(samples: Samples) -> Samples:
     return np.pad(samples, (0, -len(samples) % FRAME)).reshape(-1, FRAME)
-
-
-@loaded_once
-def _load() -> tuple[Any, Path]:
-    with one_torch_thread():  # importing Silero sets torch to one thread for good; leaving this block undoes that
-        import silero_vad
-    return silero_vad, installed_weights()

@@ -16,7 +16,7 @@ P = ParamSpec("P")
 
 MAX_WORKERS = 16
 
-# Importing torch, transformers and Silero from two threads at once can leave them half initialised.
+# Importing torch and transformers from two threads at once can leave them half initialised.
 LOADING = threading.RLock()
 
 _own = threading.local()

@@ -1,5 +1,6 @@
 """Silero's speech probabilities, for a whole recording or for audio that is still arriving."""
 
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -8,14 +9,16 @@ import numpy as np
 from fdb_datasets.audio import Samples
 from fdb_metrics.backends.silero.network import CONTEXT, FRAME, inputs_for, network_with
 
-__all__ = ["BUNDLED", "FRAME", "FRAME_SECONDS", "StreamingDetector", "installed_weights"]
+__all__ = ["BUNDLED", "FRAME", "FRAME_SECONDS", "HYSTERESIS", "StreamingDetector", "installed_weights"]
 
 FRAME_SECONDS = 0.032
+HYSTERESIS = 0.15  # speech goes on until the probability is this far below the threshold
 FRAMES_AT_ONCE = 256
 # Duplex-MPE prescribes these weights, and later ones find other speech.
 BUNDLED = Path(__file__).with_name("silero_vad_6.2.1.safetensors")
 
 
+@cache
 def installed_weights() -> Path:
     return Path(str(distribution("silero-vad").locate_file("silero_vad/data/silero_vad_16k.safetensors")))
 
