@@ -42,7 +42,7 @@ def speech_in(
     min_speech_duration_ms: float = 250,
     min_silence_duration_ms: float = 100,
 ) -> tuple[Span, ...]:
-    """What Silero's `get_speech_timestamps` gives. Importing that would load torch, which takes as long as 150 clips."""
+    """What Silero's `get_speech_timestamps` gives. Importing that would load torch, which takes a second."""
     found, start, quiet_since = [], None, None
     for at, probability in zip(count(0, FRAME), probabilities):
         if probability >= threshold:
