@@ -31,7 +31,7 @@ expected = {
     f"{place}/{path.relative_to(checkout / folder).as_posix()}"
     for folder, place in places.items()
     for path in (checkout / folder).rglob("*")
-    if path.suffix in (".py", ".md", ".json", ".flac", ".onnx", ".toml", ".html", ".css", ".js", ".txt", ".typed")
+    if path.is_file() and path.suffix != ".pyc"
 }
 installed = {str(path) for path in files("fdb-eval") if path.suffix != ".pyc" and ".dist-info" not in str(path)}
 assert installed ^ expected == {"../../../bin/fdb"}, installed ^ expected
