@@ -41,6 +41,7 @@ def official(config):
     def fresh():
         played.append(1)
         if str(len(played)) == os.environ.get("DIE_AT"):
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell makes its background jobs ignore it
             os.kill(os.getpid(), getattr(signal, os.environ["DIE_OF"]))
         return SilenceTimeout(config.get("least", 0.6) + random.random() / 2 + np.random.random() / 2)
 
