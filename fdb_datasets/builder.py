@@ -1,7 +1,7 @@
 """What the builders share: rows streamed one at a time, in shards for DataLoader workers and nodes."""
 
 import abc
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import datasets
@@ -34,13 +34,14 @@ class RowBuilder(split_builder.SplitBuilder, abc.ABC):
     def _generate_tables(self, split: Split, shards: list[int], count: int) -> Iterator[tuple[Key, pa.Table]]:
         schema = self._info().features.arrow_schema
         for position, shard in enumerate(shards):
-            for index, row in enumerate(split.rows(shard, count)):
-                yield Key(position, index), as_table(row, schema)
+            for index, table in enumerate(as_tables(split.rows(shard, count), schema)):
+                yield Key(position, index), table
 
 
-def as_table(row: Row, schema: pa.Schema) -> pa.Table:
+def as_tables(rows: Iterable[Row], schema: pa.Schema) -> Iterator[pa.Table]:
+    """One for each row."""
     plain = pa.schema([field.with_type(_storage(field.type)) for field in schema])
-    return pa.Table.from_pylist([row], schema=plain).cast(schema)
+    return (pa.Table.from_pylist([row], schema=plain).cast(schema) for row in rows)
 
 
 def _storage(kind: pa.DataType) -> pa.DataType:

@@ -11,3 +11,12 @@ class BadInput(FdbError):
 
 class Unavailable(FdbError):
     """Data or a model that could not be fetched."""
+
+
+def http_status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def cause_of(error: Exception) -> str:
+    """Of a failed request. The error's own message may hold a URL with a secret in it."""
+    return f"HTTP {status}" if (status := http_status(error)) else type(error).__name__

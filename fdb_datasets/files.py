@@ -30,6 +30,10 @@ class StoredFile:
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
 
+    @property
+    def name(self) -> str:
+        return (self.member or self.path.name).replace("\\", "/").rpartition("/")[2]
+
     def stamp(self) -> str:
         """A string that changes whenever the file does."""
         try:

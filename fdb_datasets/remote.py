@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 
 from huggingface_hub import constants
 
-from fdb_datasets.errors import BadInput, Unavailable
+from fdb_datasets.errors import BadInput, Unavailable, cause_of
 from fdb_datasets.files import StoredFile
 from fdb_datasets.walk import Listing, is_clutter
 
@@ -160,10 +160,7 @@ def _reaching(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, httpx2.HTTPError) as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        raise Unavailable(
-            f"{path} could not be fetched: {f'HTTP {status}' if status else type(error).__name__}."
-        ) from None
+        raise Unavailable(f"{path} could not be fetched: {cause_of(error)}.") from None
     except Unavailable:
         raise
     except (NotImplementedError, ValueError, httpx2.InvalidURL):

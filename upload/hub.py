@@ -16,7 +16,7 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, co
 
 from fdb_datasets.benchmarks import BENCHMARKS
 from fdb_datasets.downloads import cache_folder
-from fdb_datasets.errors import FdbError, Unavailable
+from fdb_datasets.errors import FdbError, Unavailable, cause_of, http_status
 from fdb_datasets.licences import terms_of
 
 from . import parquet, wheel
@@ -103,11 +103,9 @@ def talking_about(repository: str) -> Iterator[HfApi]:
     try:
         yield HfApi()
     except httpx2.HTTPError as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        advice = " Sign in with a token that may write there: hf auth login." if status in (401, 403) else ""
-        raise Unavailable(
-            f"{repository} could not be written: {f'HTTP {status}' if status else type(error).__name__}.{advice}"
-        ) from None
+        is_refused = http_status(error) in (401, 403)
+        advice = " Sign in with a token that may write there: hf auth login." if is_refused else ""
+        raise Unavailable(f"{repository} could not be written: {cause_of(error)}.{advice}") from None
 
 
 def _claim(api: HfApi, repository: str, kind: str, mark: str) -> tuple[list[str], str]:

@@ -15,7 +15,7 @@ from huggingface_hub import RepoCard
 from tqdm.auto import tqdm
 
 from fdb_datasets.benchmarks import BENCHMARKS
-from fdb_datasets.builder import as_table
+from fdb_datasets.builder import as_tables
 from fdb_datasets.errors import FdbError, Unavailable
 from fdb_datasets.files import sha256_of, write_whole
 from fdb_datasets.licences import terms_of
@@ -85,7 +85,7 @@ def _shards(folder: Path, config: str, split: str, source: Any, schema: pa.Schem
     """Each file's path and number of rows. The first is one row group, since a stream fetches up to 32 MB of a file
     before it gives a row."""
     rows = tqdm(source.rows(0, 1), f"{config}/{split}", source.size, False, unit="row", delay=2)
-    groups = _row_groups(as_table(_with_audio_inside(row), schema) for row in rows)
+    groups = _row_groups(as_tables(map(_with_audio_inside, rows), schema))
     shards: list[tuple[str, int]] = []
     for first in groups:
         path, count, size = folder / ".shard", 0, 0  # one name, so that the next export replaces what a kill leaves

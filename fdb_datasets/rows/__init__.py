@@ -45,5 +45,4 @@ def share(items: Sequence[T], shard: int, count: int) -> Sequence[T]:
 def embedded(file: StoredFile | None, row_id: str) -> Row | None:
     if file is None:
         return None
-    name = (file.member or file.path.name).replace("\\", "/").rpartition("/")[2]
-    return {"bytes": file.read(), "path": f"{row_id}/{name}"}
+    return {"bytes": file.read(), "path": f"{row_id}/{file.name}"}

@@ -70,8 +70,7 @@ def take_archive(upload: Path, folder: Path) -> None:
                     seconds += _seconds(content)
             if seconds > MAX_TOTAL_SECONDS:
                 raise BadInput(f"The archive holds more than {MAX_TOTAL_SECONDS // 60} minutes of audio.")
-            own_name = str(file.member).replace("\\", "/").rpartition("/")[2]
-            write_whole(folder / place.relative_to(upload.with_suffix("")) / own_name, content)
+            write_whole(folder / place.relative_to(upload.with_suffix("")) / file.name, content)
 
 
 def _seconds(content: bytes) -> float:
